@@ -1,0 +1,1 @@
+"""Crawls a site, finds every picture and writes Google image sitemaps."""

@@ -1,0 +1,1 @@
+"""From facts to decisions: one URL a page and a picture, or the reason for none."""

@@ -1,0 +1,1 @@
+"""All that knows Scrapy: the spiders, their middlewares and the item pipelines."""

@@ -1,0 +1,301 @@
+"""The options. Flags, job-file keys, variables, spider arguments and the reference page all come from here."""
+
+import difflib
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+import platformdirs
+
+from sitemap_images import typed
+from sitemap_images.model import UsageError
+
+ENVIRONMENT_PREFIX = "SITEMAP_IMAGES_"
+
+WRITERS = ("crawl", "enrich")
+WALKERS = ("crawl", "audit")
+KEEPERS = ("crawl", "enrich", "audit")
+READERS = (*KEEPERS, "explain")
+ALL = (*READERS, "validate")
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    help: str
+    parse: Callable[[Any], Any]
+    metavar: str  # empty for a switch
+    commands: tuple[str, ...]
+    default: Any
+
+    @property
+    def repeats(self) -> bool:
+        return isinstance(self.default, tuple)
+
+
+def option(
+    commands: tuple[str, ...],
+    help: str,
+    metavar: str = "",
+    parse: Callable[[Any], Any] = typed.switch,
+    *,
+    default: Any = None,
+    secret: bool = False,
+) -> Any:
+    default = default if metavar else False
+    declared = Option(help, parse, metavar, commands, default)
+    return field(default=default, repr=not secret, metadata={"option": declared})
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One command on one site. Make it with `Job.of`."""
+
+    command: str
+    site: str  # a URL, or the absolute path of a folder or a sitemap
+
+    out: Path = option(
+        KEEPERS,
+        "The folder to write to. Default: sitemaps/<host and folder>, or audits/... for an audit.",
+        "DIR",
+        typed.path,
+    )
+    state: Path = option(
+        KEEPERS,
+        "The file that remembers the site between runs. Default: in your user's state folder.",
+        "FILE",
+        typed.path,
+    )
+    public_url: str | None = option(
+        READERS, "The real address of a staging site or a folder.", "URL", typed.folder_url
+    )
+
+    include: tuple[re.Pattern[str], ...] = option(
+        KEEPERS,
+        "Crawl only pages whose path and query match this regular expression.",
+        "REGEX",
+        typed.pattern,
+        default=(),
+    )
+    exclude: tuple[re.Pattern[str], ...] = option(
+        KEEPERS,
+        "Skip pages whose path and query match this regular expression.",
+        "REGEX",
+        typed.pattern,
+        default=(),
+    )
+    max_pages: int = option(WALKERS, "Visit at most this many pages.", "N", typed.whole(1), default=5_000_000)
+    max_depth: int | None = option(
+        WALKERS, "Go at most this many links from the start page.", "N", typed.whole(0)
+    )
+    max_time: float | None = option(
+        KEEPERS, "Stop after this long (90, 45m, 2h); the next run resumes.", "TIME", typed.seconds
+    )
+    robots_file: Path | None = option(
+        READERS, "Obey this file in place of the site's robots.txt.", "FILE", typed.file
+    )
+    ignore_noindex: bool = option(READERS, "List noindex pages too, as a staging site needs.")
+
+    sizes: str = option(
+        READERS,
+        "Which URL stands for a picture: the largest, the plain src, or every size.",
+        "best|src|all",
+        typed.one_of("best", "src", "all"),
+        default="best",
+    )
+    originals: bool = option(READERS, "List the originals of resized images, where they answer.")
+    check_images: bool = option(READERS, "List an image only after it has answered as one.")
+    image_host: tuple[str, ...] = option(
+        ALL,
+        "Take images from the site and this host only (*.example.com for subdomains), and contact no other.",
+        "HOST",
+        typed.host,
+        default=(),
+    )
+    render: str = option(
+        READERS,
+        "Which pages to open in a browser.",
+        "shells|auto|always|never",
+        typed.one_of("shells", "auto", "always", "never"),
+        default="shells",
+    )
+    chromium: Path | None = option(
+        READERS, "The browser to use. Default: one on PATH, else Playwright's.", "FILE", typed.program
+    )
+
+    all_pages: bool = option(("crawl",), "Write the whole sitemap: pages without pictures, and hreflang.")
+    gzip: bool = option(("crawl",), "Compress the parts of an index.")
+    sitemap_url: str | None = option(
+        WRITERS,
+        "Where the output folder is served. Default: beside the start page or the sitemap.",
+        "URL",
+        typed.folder_url,
+    )
+    force: bool = option(WRITERS, "Publish even if many pages failed or the sitemap shrank.")
+    fresh: bool = option(KEEPERS, "Download every page again, whatever the state holds.")
+    trust_lastmod: bool = option(KEEPERS, "Skip pages whose date in the site's sitemap has not moved.")
+    after: str | None = option(
+        WRITERS,
+        "A shell command to run after a publish that changed something.",
+        "COMMAND",
+        typed.text,
+        secret=True,
+    )
+    indexnow_key: str | None = option(
+        WRITERS, "Send the changed pages to IndexNow with this key.", "KEY", typed.indexnow_key, secret=True
+    )
+    indexnow_url: str = option(
+        WRITERS, "The IndexNow endpoint.", "URL", typed.url, default="https://api.indexnow.org/indexnow"
+    )
+
+    fail_on: tuple[str, ...] = option(
+        ("audit",),
+        "Exit with 3 if there is a finding of this kind, or of this severity or worse.",
+        "SEVERITY|KIND",
+        typed.word,
+        default=(),
+    )
+    heavy_kb: int = option(
+        ("audit",), "An image over this many kilobytes is heavy.", "N", typed.whole(1), default=500
+    )
+    oversize: float = option(
+        ("audit",),
+        "An image this many times wider than shown is too large.",
+        "FACTOR",
+        typed.positive,
+        default=3,
+    )
+    thumbnails: int = option(
+        ("audit",), "Embed at most this many thumbnails in the report.", "N", typed.whole(0), default=1000
+    )
+    live: bool = option(("validate",), "Also check that the pages and images answer and are allowed.")
+
+    concurrency: int = option(
+        ALL, "The most requests at a time to one host.", "N", typed.whole(1, 256), default=8
+    )
+    rate: float | None = option(ALL, "The most requests a second to one host.", "N", typed.positive)
+    timeout: float = option(ALL, "How long one answer may take.", "TIME", typed.seconds, default=30)
+    user_agent: str = option(
+        ALL, "The User-Agent header.", "TEXT", typed.line, default="Mozilla/5.0 (compatible; sitemap-images)"
+    )
+    auth: str | None = option(
+        ALL, "Basic authentication for the site.", "USER:PASSWORD", typed.login, secret=True
+    )
+    header: tuple[tuple[str, str], ...] = option(
+        ALL, "A header for the site.", "'NAME: VALUE'", typed.header, default=(), secret=True
+    )
+    cookies: Path | None = option(ALL, "A cookies.txt file with cookies for the site.", "FILE", typed.file)
+    ca_file: Path | None = option(ALL, "Also trust the certificates in this PEM file.", "FILE", typed.file)
+    insecure: bool = option(ALL, "Do not verify TLS certificates.")
+
+    workers: int | None = option(
+        KEEPERS,
+        "Processes that read pages; 0 for none. Default: as the site needs, up to 4.",
+        "N",
+        typed.whole(0, 64),
+    )
+    cluster: str | None = option(KEEPERS, "Read and render on this Dask scheduler.", "ADDRESS", typed.line)
+    quiet: bool = option(ALL, "Print nothing unless something is wrong.")
+    json: bool = option(ALL, "Print the result as JSON.")
+
+    @classmethod
+    def of(cls, command: str, site: object, options: Mapping[str, object]) -> Self:
+        """Check what a user gave. Options left out come from the environment, else from their defaults."""
+        known = options_of(command)
+        given = {name: value for name in known if (value := os.environ.get(variable(name)))}
+        values = {name: _parsed(name, value, variable(name)) for name, value in given.items()}
+        for key, value in options.items():
+            name = option_name(key, known, command)
+            if value is not None:
+                values[name] = _parsed(name, value, flag(name))
+        try:
+            address, login = typed.site(site)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+        if login:
+            values.setdefault("auth", login)
+        return cls(command, address, **values)._with_paths()
+
+    @property
+    def is_local(self) -> bool:
+        """Whether SITE is a file or a folder."""
+        return not self.site.startswith(("http://", "https://"))
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.auth or self.header or self.cookies)
+
+    @property
+    def identity(self) -> str:
+        """What makes two runs the same job, so that they share a state."""
+        return " ".join(filter(None, (self.command, self.site, self.public_url)))
+
+    def _with_paths(self) -> Self:
+        if self.is_local:
+            takes_file = self.command in ("enrich", "validate")
+            if takes_file != Path(self.site).is_file():
+                wanted = "a sitemap's file" if takes_file else "a folder"
+                raise UsageError(f"{self.command} takes a URL or {wanted}, and {self.site} is neither.")
+            if not takes_file and not self.public_url:
+                raise UsageError("A folder needs --public-url: the address at which it is served.")
+        if self.command not in KEEPERS:
+            return self
+        address = self.public_url or (Path(self.site).name if self.is_local else self.site)
+        name = typed.slug(address)
+        out = self.out or Path("audits" if self.command == "audit" else "sitemaps", name).resolve()
+        state = self.state or platformdirs.user_state_path("sitemap-images") / typed.file_name(
+            name, self.identity
+        )
+        if any(place.is_file() for place in (out, *out.parents)) or (self.out and typed.names_a_file(out)):
+            raise UsageError(
+                f"--out takes a folder, and {out} names a file. The files in it get their own names."
+            )
+        if state.is_dir():
+            raise UsageError(f"--state takes a file, and {state} is a folder. Try {state / 'state.db'}.")
+        if self.state and state.is_relative_to(out):
+            raise UsageError(
+                "--state is inside --out, where a web server might publish it. Put it elsewhere."
+            )
+        return replace(self, out=out, state=state)
+
+
+OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Job) if each.metadata}
+
+
+def options_of(command: str) -> dict[str, Option]:
+    return {name: option for name, option in OPTIONS.items() if command in option.commands}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def variable(name: str) -> str:
+    return ENVIRONMENT_PREFIX + name.upper()
+
+
+def option_name(key: str, known: Mapping[str, object], command: str) -> str:
+    """The option that a key names, in any letter case, with dashes or underscores."""
+    name = key.strip().lstrip("-").lower().replace("-", "_")
+    if name in known:
+        return name
+    if name in OPTIONS:
+        raise UsageError(
+            f"{command} has no option {key!r}; it belongs to {', '.join(OPTIONS[name].commands)}."
+        )
+    nearest = difflib.get_close_matches(name, known, n=1, cutoff=0.4)
+    hint = f" Did you mean {nearest[0].replace('_', '-')!r}?" if nearest else ""
+    raise UsageError(f"Unknown option {key!r}.{hint}")
+
+
+def _parsed(name: str, value: object, label: str) -> Any:
+    option = OPTIONS[name]
+    try:
+        if not option.repeats:
+            return option.parse(value)
+        values = value if isinstance(value, list | tuple) else str(value).strip().splitlines()
+        return tuple(map(option.parse, values))
+    except ValueError as error:
+        raise UsageError(f"{label}: {error}") from None

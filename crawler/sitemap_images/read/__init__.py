@@ -1,0 +1,1 @@
+"""From the bytes of a page, script or stylesheet to its facts."""

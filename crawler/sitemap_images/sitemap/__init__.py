@@ -1,0 +1,1 @@
+"""Sitemap files: parse, write, enrich, validate, publish."""

@@ -1,0 +1,184 @@
+"""From what people type to the values of options. Each raises ValueError with a message for them."""
+
+import math
+import re
+import shutil
+from collections.abc import Callable
+from hashlib import sha256
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from sitemap_images import urls
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
+_FILE_ENDINGS = (".xml", ".gz", ".txt", ".html", ".csv", ".json")
+
+
+def text(value: object) -> str:
+    if isinstance(value, list | tuple | dict | bool):
+        raise ValueError("takes one piece of text or one number.")
+    if not (stripped := str(value).strip()):
+        raise ValueError("is empty.")
+    return stripped
+
+
+def line(value: object) -> str:
+    if not (stripped := text(value)).isprintable():
+        raise ValueError("must be one line of text.")
+    return stripped
+
+
+def word(value: object) -> str:
+    return line(value).lower()
+
+
+def switch(value: object) -> bool:
+    answer = str(value).strip().lower()
+    if answer not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError(f"takes true or false, not {value!r}.")
+    return answer in ("true", "yes", "on", "1")
+
+
+def one_of(*choices: str) -> Callable[[object], str]:
+    def parse(value: object) -> str:
+        if word(value) not in choices:
+            raise ValueError(f"takes one of {', '.join(choices)}, not {value!r}.")
+        return word(value)
+
+    return parse
+
+
+def whole(least: int, most: int = 10**9) -> Callable[[object], int]:
+    def parse(value: object) -> int:
+        digits = text(value).replace("_", "")
+        if not digits.isdecimal() or not least <= int(digits) <= most:
+            raise ValueError(f"takes a whole number from {least} to {most}, not {value!r}.")
+        return int(digits)
+
+    return parse
+
+
+def positive(value: object) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text(value)) or not 0 < float(text(value)) < math.inf:
+        raise ValueError(f"takes a number above 0, such as 2 or 0.5, not {value!r}.")
+    return float(text(value))
+
+
+def seconds(value: object) -> float:
+    found = re.fullmatch(r"([\d.]+) ?([a-z]*)", word(value))
+    if not found or found[2] not in _SECONDS:
+        raise ValueError(f"takes a time such as 90, 45m or 2h, not {value!r}.")
+    return positive(found[1]) * _SECONDS[found[2]]
+
+
+def pattern(value: object) -> re.Pattern[str]:
+    try:
+        return value if isinstance(value, re.Pattern) else re.compile(text(value))
+    except re.error as error:
+        raise ValueError(f"{value!r} is no regular expression ({error}). For any text, write .*") from None
+
+
+def path(value: object) -> Path:
+    return Path(text(value)).expanduser().resolve()
+
+
+def file(value: object) -> Path:
+    if not (found := path(value)).is_file():
+        raise ValueError(f"there is no file {found}.")
+    return found
+
+
+def program(value: object) -> Path:
+    return Path(shutil.which(text(value)) or file(value)).absolute()
+
+
+def login(value: object) -> str:
+    if ":" not in line(value):
+        raise ValueError("takes USER:PASSWORD.")
+    return line(value)
+
+
+def header(value: object) -> tuple[str, str]:
+    found = re.fullmatch(r"([\w!#$%&'*+.^`|~-]+) *: *(.*)", line(value), re.A)
+    if not found:
+        raise ValueError("takes 'Name: value'.")
+    return found[1], found[2]
+
+
+def indexnow_key(value: object) -> str:
+    if not re.fullmatch(r"[a-zA-Z0-9-]{8,128}", text(value)):
+        raise ValueError("takes 8 to 128 letters, digits and dashes.")
+    return text(value)
+
+
+def host(value: object) -> str:
+    name = text(value)
+    return "*." + host(name[2:]) if name.startswith("*.") else urls.host(url(name))
+
+
+def url(value: object) -> str:
+    """An http(s) URL; https is assumed for a bare host name, http for this machine's."""
+    address = _with_scheme(text(value))
+    if not (resolved := urls.absolute(address)):
+        shown = re.sub(r"//.*@", "//", address)
+        raise ValueError(f"{shown!r} is not an http or https address.")
+    return resolved
+
+
+def folder_url(value: object) -> str:
+    """The URL of a folder, from one that may lack its slash or name a file in it."""
+    address = url(value).partition("?")[0]
+    is_file = urls.path_and_query(address).lower().endswith(_FILE_ENDINGS)
+    return urls.folder(address if is_file or address.endswith("/") else address + "/")
+
+
+def site(value: object) -> tuple[str, str | None]:
+    """A URL or an absolute path, and the USER:PASSWORD that the URL held."""
+    if value is None or not (given := str(value).strip()):
+        raise ValueError("Name a site: a URL, a host name or a folder.")
+    if "://" not in given:
+        place = Path(given).expanduser()
+        # A folder named after the site, as a mirror or an earlier --out leaves, is not the site.
+        if place.exists() and not (
+            place.is_dir() and _is_host_name(given) and not any(place.glob("index.htm*"))
+        ):
+            return str(place.resolve()), None
+        first = given.partition("/")[0]
+        if not _is_host_name(first.rpartition("@")[2]) or first.lower().endswith(_FILE_ENDINGS):
+            raise ValueError(f"There is no file or folder {given!r}. For a site, start with https://")
+    address = url(given)
+    parts = urlsplit(urls.join(address, _with_scheme(given)) or address)
+    return address, f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
+
+
+def slug(address: str) -> str:
+    """`example.com-blog`, for `https://example.com/blog/first.html`."""
+    place = unquote(urls.folder(address).partition("//")[2]) if "//" in address else address
+    return re.sub(r"[^\w.]+", "-", place).strip("-.")[:80]
+
+
+def file_name(name: str, identity: str) -> str:
+    return f"{name}-{sha256(identity.encode()).hexdigest()[:10]}.db"
+
+
+def names_a_file(place: Path) -> bool:
+    return place.suffix.lower() in _FILE_ENDINGS and not place.is_dir()
+
+
+def _is_host_name(name: str) -> bool:
+    return bool(
+        re.fullmatch(r"(?:localhost|[\w-]+(?:\.[\w-]+)+\.?|\[[\da-f:]+\]|[\w-]+(?=:))(?::\d+)?", name, re.I)
+    )
+
+
+def _with_scheme(address: str) -> str:
+    if "://" in address:
+        return address
+    plain = "http://" + address.lstrip("/")
+    name = urls.host(urls.absolute(plain) or "http://unknown/")
+    try:
+        local = ip_address(name).is_private
+    except ValueError:
+        local = name == "localhost" or name.endswith(".localhost")
+    return plain if local else "https://" + address.lstrip("/")

@@ -1,0 +1,96 @@
+"""URLs as browsers resolve them and as sitemaps spell them."""
+
+import re
+from functools import lru_cache
+
+from ada_url import join_url
+
+IMAGE_EXTENSIONS = "jpe?g|png|webp|gif|avif|svg|bmp|jfif"
+UNSUPPORTED_EXTENSIONS = "tiff?|ico|cur|heic|heif|jxl|jp2|psd|eps"
+
+_IMAGE_FILE = re.compile(rf"[^?#]*[^/?#]\.(?:{IMAGE_EXTENSIONS}|{UNSUPPORTED_EXTENSIONS})(?:[?#]|$)", re.I)
+# A path that the URL standard would leave as it is.
+_PLAIN_PATH = re.compile(r"(?:/[\w~-][\w.~,=@+-]*+)*+/?", re.A).fullmatch
+# Browsers leave these alone; the sitemap schema rejects them.
+_NOT_IN_A_URI = re.compile(r"[\[\]^|{}`\\]|%(?![0-9A-Fa-f]{2})")
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_TRACKING = re.compile(
+    r"(?:utm_\w+|mtm_\w+|pk_(?:campaign|kwd|source|medium)|gclid|gclsrc|gad_source|[gw]braid|dclid|fbclid|msclkid"
+    r"|yclid|ttclid|twclid|igshid|srsltid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok)(?:=.*)?"
+    r"|(?:sid|s_id|oscsid|zenid|cftoken|(?:php|j|asp)?sess(?:ion)?[_-]?(?:id\w*)?)"
+    r"=(?=.*\d)(?=.*[a-z])[\w.,%-]{16,}",
+    re.I,
+).fullmatch
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[\w.!-]{16,}", re.I)
+
+
+def join(base: str, reference: str) -> str | None:
+    """Resolve a reference by https://url.spec.whatwg.org/, or None if it is no URL."""
+    try:
+        return join_url(base, reference)
+    except ValueError:
+        return None
+
+
+def resolve(base: str, reference: str) -> str | None:
+    """The http(s) URL that a reference names, fit for a sitemap: no fragment, no password."""
+    if reference and _PLAIN_PATH(reference):
+        return origin(base) + reference
+    url = join(base, reference)
+    if not url or not url.startswith(("http://", "https://")):
+        return None
+    scheme, _, authority, rest = url.partition("#")[0].split("/", 3)
+    rest = _NOT_IN_A_URI.sub(lambda found: f"%{ord(found[0]):02X}", rest)
+    return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
+
+
+def absolute(url: str) -> str | None:
+    """Like `resolve`, for a URL that must stand on its own."""
+    return resolve(url, url) if url[:4].lower() == "http" else None
+
+
+def page_url(url: str) -> str:
+    """One spelling for a page: no tracking parameters or session ids, escapes in upper case."""
+    if "%" in url:
+        url = _ESCAPE.sub(lambda found: found[0].upper(), url)
+    if ";" in url:
+        url = _PATH_SESSION.sub("", url)
+    if "?" in url:
+        address, _, query = url.partition("?")
+        query = "&".join(part for part in query.split("&") if not _TRACKING(part))
+        return f"{address}?{query}" if query else address
+    return url
+
+
+def origin(url: str) -> str:
+    """`https://example.com:8080`, of a resolved URL."""
+    return url[: url.index("/", 8)]
+
+
+def path_and_query(url: str) -> str:
+    return url[url.index("/", 8) :]
+
+
+def folder(url: str) -> str:
+    """A resolved URL up to the last slash of its path."""
+    return url.partition("?")[0].rpartition("/")[0] + "/"
+
+
+def host(url: str) -> str:
+    return _host_of(origin(url))
+
+
+@lru_cache(maxsize=1024)
+def _host_of(origin: str) -> str:
+    return re.sub(r":\d+$", "", origin.partition("//")[2]).strip("[]")
+
+
+def twins(origin: str) -> list[str]:
+    """An origin's http, https and www spellings."""
+    bare = origin.partition("//")[2].removeprefix("www.")
+    return [f"{scheme}://{www}{bare}" for scheme in ("https", "http") for www in ("", "www.")]
+
+
+def is_image_file(reference: str) -> bool:
+    """Whether the path ends in the extension of an image format."""
+    return bool(_IMAGE_FILE.match(reference))

@@ -1,0 +1,1 @@
+"""HTTP with our manners and guards, for the spider and the browser alike."""
