@@ -1,0 +1,100 @@
+"""A sitemap's bytes, as saved or served, made into a stream of UTF-8."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+
+from w3lib.encoding import html_body_declared_encoding, read_bom
+
+from sitemap_images.model import MAX_BYTES_PER_FILE, Failed
+
+# Real sites exceed the protocol's limit, so this only stops compression bombs.
+MAX_UNPACKED_BYTES = 4 * MAX_BYTES_PER_FILE
+MAX_GZIP_LAYERS = 3
+
+_GZIP = b"\x1f\x8b"
+# The first chunk is small, for callers that only ask what kind of file this is.
+_FIRST_CHUNK = 2_048
+_CHUNK = 262_144
+
+
+class BadSitemap(Failed):
+    """A file cannot be read as a sitemap, or not to its end."""
+
+    def __init__(self, problem: str, line: int = 0) -> None:
+        super().__init__(f"line {line}: {problem}" if line else problem)
+        self.problem = problem
+        self.line = line
+
+
+class Text:
+    """Iterates over chunks of UTF-8 with LF line ends, from the first character that is no space.
+
+    The attributes describe what has been read so far. Bytes that are invalid in the file's
+    encoding stay invalid, so that the parser can name their line.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self.gzipped = data.startswith(_GZIP)
+        self.encoding = "utf-8"
+        self.size = 0  # after decompression, in the file's own encoding
+        self.indented = False
+        self.first_line = 1
+
+    def __iter__(self) -> Iterator[bytes]:
+        try:
+            pieces = self._decoded()
+            for piece in pieces:
+                piece = piece.lstrip("\ufeff")
+                if start := piece.lstrip():
+                    self._skip(piece[: -len(start)])
+                    # A start that a chunk's end cut short would not tell what kind of file this is.
+                    if len(start) < _FIRST_CHUNK // 4:
+                        start += next(pieces, "")
+                    yield start.encode(errors="surrogateescape")
+                    break
+                self._skip(piece)
+            for piece in pieces:
+                yield piece.encode(errors="surrogateescape")
+        except (OSError, EOFError, zlib.error):
+            raise BadSitemap("Its gzip data is damaged or cut short. Compress or upload it again.") from None
+        except UnicodeError:
+            raise BadSitemap(f"It is not valid {self.encoding}. Save it as UTF-8.") from None
+
+    def _skip(self, space: str) -> None:
+        self.indented |= bool(space)
+        self.first_line += space.count("\n")
+
+    def _decoded(self) -> Iterator[str]:
+        stream = _gunzipped(self._data)
+        chunk = stream.read(_FIRST_CHUNK)
+        # https://www.w3.org/TR/xml/#charencoding: a file is UTF-8 unless it says otherwise.
+        self.encoding = read_bom(chunk)[0] or html_body_declared_encoding(chunk.lstrip()) or "utf-8"
+        decoder = codecs.getincrementaldecoder(self.encoding)("surrogateescape")
+        lines = io.IncrementalNewlineDecoder(decoder, translate=True)
+        while chunk:
+            self.size = _capped(self.size + len(chunk))
+            yield lines.decode(chunk)
+            chunk = stream.read(_CHUNK)
+        yield lines.decode(b"", final=True)
+
+
+def _gunzipped(data: bytes) -> io.BufferedIOBase:
+    if not data.startswith(_GZIP):
+        return io.BytesIO(data)
+    for _ in range(MAX_GZIP_LAYERS):
+        stream = gzip.GzipFile(fileobj=io.BytesIO(data))
+        if not stream.peek(2).startswith(_GZIP):
+            return stream
+        data = stream.read(MAX_UNPACKED_BYTES + 1)
+        _capped(len(data))
+    raise BadSitemap(f"It is gzipped more than {MAX_GZIP_LAYERS} times. Compress it once.")
+
+
+def _capped(size: int) -> int:
+    if size > MAX_UNPACKED_BYTES:
+        raise BadSitemap(f"It is over {MAX_UNPACKED_BYTES:,} bytes uncompressed. Split it under an index.")
+    return size
