@@ -29,6 +29,7 @@ class Option:
     metavar: str  # empty for a switch
     commands: tuple[str, ...]
     default: Any
+    secret: bool
 
     @property
     def repeats(self) -> bool:
@@ -45,7 +46,7 @@ def option(
     secret: bool = False,
 ) -> Any:
     default = default if metavar else False
-    declared = Option(help, parse, metavar, commands, default)
+    declared = Option(help, parse, metavar, commands, default, secret)
     return field(default=default, repr=not secret, metadata={"option": declared})
 
 
@@ -204,8 +205,11 @@ class Job:
     def of(cls, command: str, site: object, options: Mapping[str, object]) -> Self:
         """Check what a user gave. Options left out come from the environment, else from their defaults."""
         known = options_of(command)
-        given = {name: value for name in known if (value := os.environ.get(variable(name)))}
-        values = {name: _parsed(name, value, variable(name)) for name, value in given.items()}
+        values = {
+            name: _parsed(name, text, variable(name))
+            for name in known
+            if (text := os.environ.get(variable(name)))
+        }
         for key, value in options.items():
             name = option_name(key, known, command)
             if value is not None:
@@ -228,9 +232,14 @@ class Job:
         return bool(self.auth or self.header or self.cookies)
 
     @property
+    def lists_public_only(self) -> bool:
+        """With credentials for the public site itself, a members' area must stay out of the sitemap."""
+        return self.has_credentials and not self.public_url and self.command in (*WRITERS, "explain")
+
+    @property
     def identity(self) -> str:
-        """What makes two runs the same job, so that they share a state."""
-        return " ".join(filter(None, (self.command, self.site, self.public_url)))
+        """A state serves one command on one site."""
+        return f"{self.command} {self.site}"
 
     def _with_paths(self) -> Self:
         if self.is_local:
@@ -246,7 +255,7 @@ class Job:
         name = typed.slug(address)
         out = self.out or Path("audits" if self.command == "audit" else "sitemaps", name).resolve()
         state = self.state or platformdirs.user_state_path("sitemap-images") / typed.file_name(
-            name, self.identity
+            name, f"{self.identity} {self.public_url}"
         )
         if any(place.is_file() for place in (out, *out.parents)) or (self.out and typed.names_a_file(out)):
             raise UsageError(

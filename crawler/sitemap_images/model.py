@@ -1,6 +1,7 @@
 """The records that all parts share."""
 
 from enum import StrEnum
+from typing import Self
 
 from msgspec import Struct
 
@@ -16,10 +17,14 @@ XHTML_NS = "http://www.w3.org/1999/xhtml"
 
 ICON_PIXELS = 48
 DAY = 86_400
+MAX_EXAMPLES = 20
+MAX_WARNINGS = 50
 
 
 class Failed(Exception):
     """A job could not be done. The message names the cause and the next step."""
+
+    summary: "Summary | None" = None  # what was found all the same
 
 
 class UsageError(Failed):
@@ -28,6 +33,8 @@ class UsageError(Failed):
 
 class Source(StrEnum):
     """Where in a page a URL was seen."""
+
+    __hash__ = str.__hash__  # Enum's own is written in Python, and these are counted by the million
 
     SRC = "src"
     SRCSET = "srcset"
@@ -47,38 +54,47 @@ class Source(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a page or an image is left out."""
+    """Why a page or an image is left out. The value is for programs and the state; `text` is for people."""
+
+    __hash__ = str.__hash__
+
+    text: str
+
+    def __new__(cls, value: str, text: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_, member.text = value, text
+        return member
 
     # Either
-    ROBOTS = "blocked by robots.txt"
-    GOOGLEBOT = "closed to Google by robots.txt"
-    TOO_LONG = "URL too long"
+    ROBOTS = "robots", "blocked by robots.txt"
+    GOOGLEBOT = "googlebot", "closed to Google by robots.txt"
+    TOO_LONG = "too-long", "URL too long"
     # Pages
-    EXCLUDED = "excluded by an option"
-    LIMIT = "past --max-pages or --max-depth"
-    TRAP = "in a crawler trap"
-    OFF_SITE = "not on this site"
-    REDIRECT = "redirects"
-    GONE = "not found"
-    DENIED = "access denied"
-    FAILED = "failed to load"
-    TOO_BIG = "too large"
-    NOT_HTML = "not a web page"
-    LOGIN = "behind the login"
-    NOINDEX = "noindex"
-    NOIMAGEINDEX = "noimageindex"
-    DUPLICATE = "duplicate of another page"
-    NO_PICTURES = "no pictures"
+    EXCLUDED = "excluded", "excluded by an option"
+    LIMIT = "limit", "past --max-pages or --max-depth"
+    TRAP = "trap", "in a crawler trap"
+    OFF_SITE = "off-site", "not on this site"
+    REDIRECT = "redirect", "redirects"
+    GONE = "gone", "not found"
+    DENIED = "denied", "access denied"
+    FAILED = "failed", "failed to load"
+    TOO_BIG = "too-big", "too large"
+    NOT_HTML = "not-html", "not a web page"
+    LOGIN = "login", "behind the login"
+    NOINDEX = "noindex", "noindex"
+    NOIMAGEINDEX = "noimageindex", "noimageindex"
+    DUPLICATE = "duplicate", "duplicate of another page"
+    NO_PICTURES = "no-pictures", "no pictures"
     # Images
-    PLACEHOLDER = "placeholder"
-    ICON = "icon or pixel"
-    FORMAT = "format that Google does not take"
-    EXPIRES = "URL expires"
-    OTHER_HOST = "host not in --image-host"
-    NOT_IMAGE = "does not answer as an image"
-    UNCONFIRMED = "guess that could not be confirmed"
-    TOO_MANY = "past the 1,000th on its page"
-    SITE_WIDE = "site-wide, listed on another page"
+    PLACEHOLDER = "placeholder", "placeholder"
+    ICON = "icon", "icon or pixel"
+    FORMAT = "format", "format that Google does not take"
+    EXPIRES = "expires", "URL expires"
+    OTHER_HOST = "other-host", "host not in --image-host"
+    NOT_IMAGE = "not-image", "does not answer as an image"
+    UNCONFIRMED = "unconfirmed", "guess that could not be confirmed"
+    TOO_MANY = "too-many", "past the 1,000th on its page"
+    SITE_WIDE = "site-wide", "site-wide, listed on another page"
 
 
 class Sighting(Struct, frozen=True, array_like=True, gc=False):
@@ -104,7 +120,7 @@ class Picture(Struct, array_like=True, gc=False):
     """The sightings that are sizes of one thing, best first."""
 
     sightings: list[Sighting]
-    icon: bool = False  # declared at ICON_PIXELS or less both ways
+    reason: Reason | None = None  # the page itself shows it to be an icon or a placeholder
     tag: Tag | None = None
 
 
@@ -135,7 +151,7 @@ class Outline(Struct, omit_defaults=True, gc=False):
     shell: bool = False  # a script, but no text, link or image element
     rendered: bool = False
     gained: bool = False  # rendering found pictures or links that the HTML lacks
-    digest: int = 0  # of its bytes and pictures
+    digest: int = 0  # of its bytes and its pictures
     shape: int = 0  # of what stays the same when one page is served at ever deeper paths
     template: int = 0
 
@@ -163,12 +179,21 @@ class Page(Struct, gc=False):
     unavailable_after: float = 0
     etag: str = ""
     last_modified: str = ""
-    basis: str = ""  # the reader and the stylesheets that made the record
+    basis: int = 0  # a fingerprint of the reader and the stylesheets that made the record
     directives: str = ""  # the robots and canonical headers that came with it
-    declared: str = ""  # its date in the site's sitemap
+    declared: str | None = None  # its date in the site's sitemap, if it is in there
     fetched: float = 0
     failing_since: float = 0
     record: bytes = b""  # packed Facts
+
+
+class Asset(Struct):
+    """What is kept of a script, a stylesheet or an image."""
+
+    record: bytes
+    etag: str = ""
+    last_modified: str = ""
+    fetched: float = 0
 
 
 class Probe(Struct, frozen=True, omit_defaults=True):
@@ -187,13 +212,23 @@ class Choice(Struct, gc=False):
     reason: Reason | None = None
 
 
-class Entry(Struct, gc=False):
-    """One `url` element of a sitemap."""
+class Decided(Struct, gc=False):
+    """A page and what was chosen on it."""
+
+    page: Page
+    reason: Reason | None  # why the page cannot be listed, whatever its pictures
+    facts: Facts
+    choices: list[Choice] = []  # with those of its duplicates and its scripts
+
+
+class Entry(Struct, array_like=True, gc=False):
+    """One `url` element of a sitemap, with the URLs as published."""
 
     url: str
     images: list[str]
     lastmod: str = ""
     alternates: dict[str, str] = {}
+    sources: list[Source] = []  # of each image
 
 
 class Summary(Struct):
@@ -212,7 +247,8 @@ class Summary(Struct):
     sources: dict[Source, int] = {}
     pages_left_out: dict[Reason, int] = {}
     images_left_out: dict[Reason, int] = {}
-    examples: dict[Reason, list[str]] = {}  # a few URLs for each reason
+    page_examples: dict[Reason, list[str]] = {}  # a few URLs for each reason
+    image_examples: dict[Reason, list[str]] = {}
     other_hosts: list[str] = []
     robots_line: str = ""
     warnings: list[str] = []
@@ -223,3 +259,19 @@ class Summary(Struct):
     requests: int = 0
     downloaded_bytes: int = 0
     seconds: float = 0
+
+    def leave_out_page(self, reason: Reason, url: str) -> None:
+        _tally(self.pages_left_out, self.page_examples, reason, url)
+
+    def leave_out_image(self, reason: Reason, url: str) -> None:
+        _tally(self.images_left_out, self.image_examples, reason, url)
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings and len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(warning)
+
+
+def _tally(counts: dict[Reason, int], examples: dict[Reason, list[str]], reason: Reason, url: str) -> None:
+    counts[reason] = counts.get(reason, 0) + 1
+    if len(some := examples.setdefault(reason, [])) < MAX_EXAMPLES and url not in some:
+        some.append(url)

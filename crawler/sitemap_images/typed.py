@@ -89,6 +89,13 @@ def file(value: object) -> Path:
     return found
 
 
+def file_text(place: Path) -> str:
+    """A text file as an editor saved it: UTF-8, or what its byte order mark says."""
+    from w3lib.encoding import html_to_unicode
+
+    return html_to_unicode("text/plain; charset=utf-8", place.read_bytes())[1]
+
+
 def program(value: object) -> Path:
     return Path(shutil.which(text(value)) or file(value)).absolute()
 

@@ -6,11 +6,11 @@ from functools import lru_cache
 from ada_url import join_url
 
 IMAGE_EXTENSIONS = "jpe?g|png|webp|gif|avif|svg|bmp|jfif"
-UNSUPPORTED_EXTENSIONS = "tiff?|ico|cur|heic|heif|jxl|jp2|psd|eps"
+UNSUPPORTED_EXTENSIONS = "tif|tiff|ico|cur|heic|heif|jxl|jp2|psd|eps"
 
 _IMAGE_FILE = re.compile(rf"[^?#]*[^/?#]\.(?:{IMAGE_EXTENSIONS}|{UNSUPPORTED_EXTENSIONS})(?:[?#]|$)", re.I)
 # A path that the URL standard would leave as it is.
-_PLAIN_PATH = re.compile(r"(?:/[\w~-][\w.~,=@+-]*+)*+/?", re.A).fullmatch
+is_plain_path = re.compile(r"(?:/[\w~-][\w.~,=@+-]*+)++/?", re.A).fullmatch
 # Browsers leave these alone; the sitemap schema rejects them.
 _NOT_IN_A_URI = re.compile(r"[\[\]^|{}`\\]|%(?![0-9A-Fa-f]{2})")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
@@ -34,7 +34,7 @@ def join(base: str, reference: str) -> str | None:
 
 def resolve(base: str, reference: str) -> str | None:
     """The http(s) URL that a reference names, fit for a sitemap: no fragment, no password."""
-    if reference and _PLAIN_PATH(reference):
+    if is_plain_path(reference):
         return origin(base) + reference
     url = join(base, reference)
     if not url or not url.startswith(("http://", "https://")):

@@ -1,0 +1,38 @@
+"""A page's facts as one compressed record."""
+
+import sys
+
+from msgspec import msgpack
+from xxhash import xxh3_64_intdigest
+
+from sitemap_images.model import Facts, Outline
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+__all__ = ["facts", "fingerprint", "outline", "pack", "zstd"]
+
+_compressor = zstd.ZstdCompressor(level=1)
+_encode = msgpack.Encoder().encode
+_as_facts = msgpack.Decoder(Facts).decode
+_as_outline = msgpack.Decoder(Outline).decode
+
+
+def pack(facts: Facts) -> bytes:
+    return _compressor.compress(_encode(facts), zstd.ZstdCompressor.FLUSH_FRAME)
+
+
+def facts(record: bytes) -> Facts:
+    return _as_facts(zstd.decompress(record))
+
+
+def outline(record: bytes) -> Outline:
+    """Cheaper than `facts`, as it skips the pictures."""
+    return _as_outline(zstd.decompress(record))
+
+
+def fingerprint(content: str | bytes) -> int:
+    """The same in every process and run, and small enough for SQLite."""
+    return xxh3_64_intdigest(content.encode() if isinstance(content, str) else content) >> 1

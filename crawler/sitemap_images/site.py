@@ -1,0 +1,81 @@
+"""Which URLs belong to a site, and how they are spelled when crawled and when published."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from sitemap_images import urls
+
+
+@dataclass(frozen=True)
+class Site:
+    root: str  # the crawled origin and folder, ending in a slash
+    public: str = ""  # the address of that folder once published, if it is another
+    image_hosts: tuple[str, ...] = ()
+
+    def __reduce__(self) -> tuple[type["Site"], tuple[str, str, tuple[str, ...]]]:
+        return Site, (self.root, self.public, self.image_hosts)
+
+    @cached_property
+    def origin(self) -> str:
+        return urls.origin(self.root)
+
+    @cached_property
+    def _twins(self) -> tuple[str, ...]:
+        return tuple(twin + "/" for twin in urls.twins(self.origin))
+
+    @cached_property
+    def _mapping(self) -> tuple[str, str]:
+        """The crawled and the public prefix that stand for each other."""
+        if urls.path_and_query(self.root) == urls.path_and_query(self.public):
+            return self.origin + "/", urls.origin(self.public) + "/"
+        return self.root, self.public
+
+    @cached_property
+    def _public_twins(self) -> tuple[str, ...]:
+        if not self.public:
+            return ()
+        public = self._mapping[1]
+        return tuple(twin + urls.path_and_query(public) for twin in urls.twins(urls.origin(public)))
+
+    def crawled(self, url: str) -> str:
+        """Where to read a URL that may be written with the public address."""
+        if not url.startswith(self._public_twins) or url.startswith(self._mapping[0]):
+            return url
+        prefix = next(twin for twin in self._public_twins if url.startswith(twin))
+        return self._mapping[0] + url[len(prefix) :]
+
+    def published(self, url: str) -> str:
+        if not self.public or not url.startswith(self._twins):
+            return url
+        url = self.origin + urls.path_and_query(url)
+        crawled, public = self._mapping
+        if url.startswith(crawled):
+            return public + url[len(crawled) :]
+        return urls.origin(public) + urls.path_and_query(url)
+
+    def own(self, url: str) -> str | None:
+        """A URL on the site's origin or one of its twins, in the crawled spelling."""
+        if url.startswith(self.root):
+            return url
+        url = self.crawled(url)
+        return self.origin + urls.path_and_query(url) if url.startswith(self._twins) else None
+
+    def page(self, url: str) -> str | None:
+        """The one spelling of a page of the site; None for any other URL."""
+        own = self.own(url)
+        return page if own and (page := urls.page_url(own)).startswith(self.root) else None
+
+    def names(self, url: str) -> bool:
+        """Whether a URL is on the site's origin or on an --image-host."""
+        if url.startswith(self._twins):
+            return True
+        return any(fnmatchcase(urls.host(url), pattern) for pattern in self.image_hosts)
+
+    def admits(self, url: str) -> bool:
+        """Whether a URL's host may be listed and contacted."""
+        return not self.image_hosts or self.names(url)
+
+    def trusts(self, asset: str, image_host: str) -> bool:
+        """Whether a script or stylesheet is the site's own, on a page with most images on `image_host`."""
+        return self.names(asset) or (not self.image_hosts and urls.host(asset) == image_host)

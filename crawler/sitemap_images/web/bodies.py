@@ -1,0 +1,37 @@
+"""Content-Encoding, undone within a limit."""
+
+import brotli
+from isal import isal_zlib
+
+from sitemap_images.records import zstd
+from sitemap_images.web.answers import FetchError
+
+ACCEPT_ENCODING = "gzip, br, zstd"
+
+
+def decode(body: bytes, encodings: str, limit: int, *, whole: bool) -> bytes:
+    """Stops soon after `limit` bytes. A `whole` body must hold the end of its stream."""
+    for encoding in reversed(encodings.lower().replace(",", " ").split()):
+        try:
+            body, ended = _decode(body, encoding, limit + 1)
+        except (isal_zlib.error, brotli.error, zstd.ZstdError):  # type: ignore[misc]
+            raise FetchError(f"the body is not {encoding}, as Content-Encoding says") from None
+        if len(body) > limit:
+            break
+        if whole and not ended:
+            raise FetchError("the compressed body was cut short")
+    return body
+
+
+def _decode(body: bytes, encoding: str, most: int) -> tuple[bytes, bool]:
+    if encoding == "br":
+        stream = brotli.Decompressor()
+        return stream.process(body, output_buffer_limit=most), stream.is_finished()
+    if encoding == "zstd":
+        frame = zstd.ZstdDecompressor()
+        return frame.decompress(body, most), frame.eof
+    if encoding in ("gzip", "x-gzip", "deflate"):
+        # Servers send "deflate" both with zlib's header and without.
+        member = isal_zlib.decompressobj(31 if encoding != "deflate" else 15 if body[:1] == b"x" else -15)
+        return member.decompress(body, most), member.eof
+    return body, True

@@ -1,0 +1,163 @@
+"""How many requests one host gets at a time, and how often."""
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from sitemap_images import dates
+from sitemap_images.web.answers import Answer, Final
+
+MAX_PAUSE = 300  # seconds; a server that wants more is not asked again in this run
+MAX_OWN_PAUSE = 64  # of the doubling pauses that we make when a server names none
+
+_FIRST_LIMIT = 2
+_CUT = 0.8
+# The rate's growth with each answer: quick until a second refusal has confirmed where the limit is.
+_GROWTH = (1.03, 1.001)
+_LEAST_RATE = {429: 1.0, 503: 5.0}
+_SLOWER_BY = 3, 0.25  # times, and seconds
+
+
+class Pace:
+    """Starts low, rises while the server keeps up, and falls when it refuses or slows down."""
+
+    def __init__(self, most: int, rate: float | None = None) -> None:
+        self.most = most
+        self.limit = float(min(most, _FIRST_LIMIT))
+        self.rate = math.inf  # what the server has shown that it takes
+        self.delay = 1 / rate if rate else 0.0  # what the user or robots.txt asks for
+        self._active = self._browsers = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._timer: asyncio.TimerHandle | None = None
+        self._started = self._paused_until = self._last_cut = -math.inf
+        self._closed = ""
+        self._rate_cuts = self._refusals_in_a_row = 0
+        self._unavailable = 0.0  # the recent share of 503s
+        self._answered: deque[float] = deque(maxlen=2_000)
+        self._latency = self._usual_latency = math.inf
+
+    async def enter(self) -> float:
+        """Wait for a turn, and return when it began. `leave` ends it."""
+        if self._closed:
+            raise Final(self._closed)
+        if self._waiting or not self._has_room() or self._wait() > 0:
+            turn = asyncio.get_running_loop().create_future()
+            self._waiting.append(turn)
+            self._admit()
+            try:
+                await turn
+            except asyncio.CancelledError:
+                if not turn.cancelled():
+                    self.leave()
+                raise
+        else:
+            self._begin()
+        return time.monotonic()
+
+    def leave(self) -> None:
+        self._active -= 1
+        self._admit()
+
+    @asynccontextmanager
+    async def for_browser(self) -> AsyncIterator[float]:
+        """A turn in which a browser makes its own requests, these many seconds apart."""
+        await self.enter()
+        gap = max(self.delay, 1 / self.rate)
+        self._browsers += gap > 0  # nothing else starts meanwhile, or the gap would not hold
+        try:
+            yield gap
+        finally:
+            self._browsers -= gap > 0
+            self._started = time.monotonic()
+            self.leave()
+
+    def learn(self, answer: Answer | None, began: float, *, repeated: bool = False) -> None:
+        """Take in an answer, or None for a timeout. A `repeated` refusal may be the URL's own fault."""
+        now, status = time.monotonic(), answer.status if answer else 0
+        self._unavailable += ((status == 503) - self._unavailable) / 20
+        if answer and status not in _LEAST_RATE:
+            return self._rise(now, began)
+        if answer and (asked := _retry_after(answer)):
+            self._pause(now, asked, MAX_PAUSE, f"HTTP {status} with Retry-After of {asked:.0f} s")
+        if repeated or began < self._last_cut:
+            return None
+        self._cut(now, 0.5)
+        # A stray 503 is a fault; many are nginx's way of saying 429.
+        if status == 429 or (status == 503 and self._unavailable > 0.25):
+            self._slow_down(now, status)
+        return None
+
+    def _rise(self, now: float, began: float) -> None:
+        self._answered.append(now)
+        self._refusals_in_a_row = 0
+        if self.rate < math.inf:
+            self.rate *= _GROWTH[self._rate_cuts > 1]
+        latency = now - began
+        self._latency = (
+            latency if self._latency == math.inf else self._latency + (latency - self._latency) / 5
+        )
+        # The usual latency drifts up, so that slow pages after quick ones do not pass for overload.
+        usual = min(self._usual_latency, self._latency)
+        self._usual_latency = usual + (self._latency - usual) / (10 if self.limit < 2 else 500)
+        if self._latency <= max(usual * _SLOWER_BY[0], usual + _SLOWER_BY[1]):
+            step = 1 if self._last_cut == -math.inf else 1 / self.limit
+            self.limit = min(self.most, self.limit + step)
+        elif began > self._last_cut:
+            self._cut(now, _CUT)
+
+    def _cut(self, now: float, factor: float) -> None:
+        self._last_cut = now
+        self.limit = max(1, self.limit * factor)
+
+    def _slow_down(self, now: float, status: int) -> None:
+        last_second = sum(moment > now - 1 for moment in self._answered)
+        self.rate = max(_LEAST_RATE[status], _CUT * min(self.rate, last_second))
+        self._rate_cuts = self._rate_cuts + 1 if self.rate > _LEAST_RATE[status] else 1
+        self._refusals_in_a_row += status == 429
+        if self._refusals_in_a_row > 2:
+            pause = 2.0 ** (self._refusals_in_a_row - 3)
+            self._pause(now, pause, MAX_OWN_PAUSE, "HTTP 429, however slowly we ask")
+
+    def _pause(self, now: float, seconds: float, longest: float, problem: str) -> None:
+        if seconds > longest:
+            self._closed = problem
+        else:
+            self._paused_until = max(self._paused_until, now + seconds)
+
+    def _has_room(self) -> bool:
+        return self._active < int(self.limit) and not self._browsers
+
+    def _wait(self) -> float:
+        return max(self._started + max(self.delay, 1 / self.rate), self._paused_until) - time.monotonic()
+
+    def _begin(self) -> None:
+        self._active += 1
+        self._started = time.monotonic()
+
+    def _admit(self) -> None:
+        while self._waiting and (self._closed or self._has_room()):
+            if not self._closed and (wait := self._wait()) > 0:
+                if not self._timer:
+                    self._timer = asyncio.get_running_loop().call_later(max(wait, 0.001), self._wake)
+                return
+            if (turn := self._waiting.popleft()).done():
+                continue
+            if self._closed:
+                turn.set_exception(Final(self._closed))
+            else:
+                self._begin()
+                turn.set_result(None)
+
+    def _wake(self) -> None:
+        self._timer = None
+        self._admit()
+
+
+def _retry_after(answer: Answer) -> float:
+    value = answer.header("Retry-After").strip()
+    if not value:
+        return 0
+    return float(value) if value.isdecimal() else max(0, dates.timestamp(value) - time.time())
