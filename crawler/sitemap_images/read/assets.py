@@ -1,0 +1,61 @@
+"""Scripts, stylesheets and images, each digested once a crawl."""
+
+import io
+import re
+import warnings
+
+from msgspec import msgpack
+from w3lib.encoding import html_to_unicode
+
+from sitemap_images.model import Probe, Reason
+from sitemap_images.read import scripts, styles
+from sitemap_images.read.markup import fragment
+from sitemap_images.read.srcset import Candidate
+
+FIRST_BYTES = 16 * 1024
+
+# https://mimesniff.spec.whatwg.org/#matching-an-image-type-pattern
+_SUPPORTED = re.compile(
+    rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP|BM....\0\0|....ftyp.{0,32}?avi[fs]", re.S
+)
+_UNSUPPORTED = re.compile(
+    rb"II\*\0|MM\0\*|\0\0[\1\2]\0|\xff\x0a|....(?:ftyp(?:he[iv]|mif1)|JXL |jP  )|8BPS", re.S
+)
+_SVG = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE svg[^\[>]*+(?:\[.*?\])?>)*+<svg\b([^>]*+)",
+    re.S,
+)
+_SVG_SIZE = re.compile(rb"""\s(width|height)=["'](\d{1,6})(?:\.\d*+)?(?:px)?["']""")
+
+
+def script(url: str, content_type: str, body: bytes) -> bytes:
+    """The pictures that a script names, as written, packed."""
+    found: dict[tuple[Candidate, ...], None] = {}
+    for each in scripts.scan(html_to_unicode(content_type, body)[1]):
+        for named in fragment(each) if isinstance(each, str) else [each]:
+            found[tuple(named.sizes)] = None
+    return msgpack.encode(list(found))
+
+
+def script_pictures(packed: bytes) -> list[list[Candidate]]:
+    return msgpack.decode(packed, type=list[list[Candidate]])
+
+
+def stylesheet(url: str, content_type: str, body: bytes) -> bytes:
+    return styles.digest(url, html_to_unicode(content_type, body)[1])
+
+
+def probe(body: bytes) -> Probe:
+    """Judges by an answer's first bytes, as servers send HTML under any Content-Type."""
+    if svg := _SVG.match(body):
+        size = dict(_SVG_SIZE.findall(svg[1]))
+        return Probe(None, int(size.get(b"width", 0)), int(size.get(b"height", 0)))
+    if not _SUPPORTED.match(body):
+        return Probe(Reason.FORMAT if _UNSUPPORTED.match(body) else Reason.NOT_IMAGE)
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(body)) as image:
+            return Probe(None, *image.size)
+    except Exception:  # the size lies beyond these bytes, and each decoder says so in its own way
+        return Probe()

@@ -1,0 +1,110 @@
+"""Sends pure functions to a Dask cluster that someone else started."""
+
+import asyncio
+import logging
+import pickle
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from sitemap_images.model import Failed
+from sitemap_images.read.page import VERSION
+
+T = TypeVar("T")
+
+CONNECT_SECONDS = 10
+ABANDONED_SECONDS = 60  # without any worker
+_CHECK_SECONDS = 5
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise Failed(
+                "--cluster needs Dask. In the project's folder, run: pip install '.[cluster]'"
+            ) from None
+        self.address = address
+        self._killed = distributed.KilledWorker
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what goes wrong is reported from here
+        try:
+            self._client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError, RuntimeError, TypeError) as error:
+            raise Failed(
+                f"No Dask scheduler answers at {address} ({error}). Check --cluster, or start `dask scheduler`."
+            ) from None
+        try:
+            self.threads = self._check_workers()
+        except BaseException:
+            self.close()
+            raise
+        self._executor = self._client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+
+    async def run(self, function: Callable[..., T], *args: Any) -> T:
+        """Dask hands the work of a worker that dies to another."""
+        # Sealed, so that a worker checks its version before it unpacks our classes, and logs no credentials.
+        future = asyncio.wrap_future(
+            self._executor.submit(_perform, release(), pickle.dumps((function, args)))
+        )
+        try:
+            alone = 0
+            while not (await asyncio.wait([future], timeout=_CHECK_SECONDS))[0]:
+                alone = 0 if await asyncio.to_thread(self._has_workers) else alone + _CHECK_SECONDS
+                if alone >= ABANDONED_SECONDS:
+                    break
+        finally:
+            future.cancel()
+        if future.cancelled():
+            raise Failed(
+                f"The cluster at {self.address} lost its scheduler or all its workers. Run again to resume."
+            )
+        if isinstance(future.exception(), self._killed):
+            raise BrokenExecutor
+        if error := future.exception():
+            raise Failed(f"A worker of the cluster at {self.address} cannot run sitemap-images: {error}")
+        result, raised = future.result()
+        if raised:
+            raise raised
+        return result  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        with suppress(OSError, RuntimeError):
+            self._client.close(timeout=CONNECT_SECONDS)
+
+    def _has_workers(self) -> bool:
+        return self._client.status == "running" and bool(self._client.scheduler_info().get("workers"))
+
+    def _check_workers(self) -> int:
+        try:
+            self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise Failed(
+                f"The cluster at {self.address} has no workers. Start one: dask worker {self.address}"
+            ) from None
+        for worker, theirs in self._client.run(release, on_error="return").items():
+            if theirs != release():
+                raise Failed(_mismatch(worker, theirs if isinstance(theirs, str) else "none", release()))
+        return int(sum(self._client.nthreads().values()))
+
+
+@cache
+def release() -> str:
+    return f"{version('sitemap-images')} (reader {VERSION})"
+
+
+def _mismatch(worker: str, theirs: str, ours: str) -> str:
+    return f"The worker {worker} has sitemap-images {theirs}, and this is {ours}. Install the same version on every worker."
+
+
+def _perform(expected: str, sealed: bytes) -> tuple[Any, Exception | None]:
+    try:
+        if release() != expected:
+            raise Failed(_mismatch("that joined the cluster", release(), expected))
+        function, args = pickle.loads(sealed)
+        return function(*args), None
+    except Exception as error:
+        return None, error

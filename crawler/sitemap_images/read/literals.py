@@ -1,0 +1,126 @@
+"""The string literals of a script that may name an image.
+
+A regular expression skips code and strings up to the next image extension, so Python sees only
+slashes, templates and the strings that matter. No text is scanned more than twice.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sitemap_images.urls import IMAGE_EXTENSIONS
+
+HOLE = "{}"  # stands for an expression inside a template string
+# Their URLs often have no extension.
+IMAGE_SERVICES = r"unsplash\.com|cloudinary\.com|imgix\.net|squarespace-cdn\.com"
+HINT = re.compile(rf"\.(?i:{IMAGE_EXTENSIONS}|{IMAGE_SERVICES})(?![a-zA-Z0-9])")
+
+_DOUBLE = r'"(?:[^"\\\n]++|\\\r\n|\\.)*+'
+_SINGLE = r"'(?:[^'\\\n]++|\\\r\n|\\.)*+"
+_SKIP_JSON = re.compile(rf'(?:[^"]++|{_DOUBLE}")*+', re.S)
+_SKIP_CODE = re.compile(rf"""(?:[^"'`/]++|{_DOUBLE}"|{_SINGLE}')*+""", re.S)
+_SKIP_EXPRESSION = re.compile(rf"""(?:[^"'`/{{}}]++|{_DOUBLE}"|{_SINGLE}')*+""", re.S)
+_STRING = re.compile(f"{_DOUBLE}|{_SINGLE}", re.S)
+_TEMPLATE_TEXT = re.compile(r"(?:[^`\\$]++|\\.|\$(?!\{))*+", re.S)
+_COMMENT = re.compile(r"//[^\n]*+|/\*.*?(?:\*/|\Z)", re.S)
+_REGEX_BODY = re.compile(r"/(?:[^/\\\[\n]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\]?)*+")
+_KEYWORDS = re.compile(r"(?<![\w$.])(?:return|typeof|case|in|of|void|delete|throw|else|do|yield|await)\Z")
+_ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.S)
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
+_PLUS = re.compile(r"\s{0,32}\+")
+_REVERSED_KEY = re.compile(r"""\s*:\s*["']?([\w-]+)""")
+_BRACKET = re.compile(r"[{}\[\];]")
+_LOOK_BACK = 48
+
+
+class Literal(NamedTuple):
+    text: str
+    piece: bool  # of a concatenation
+    key: str  # the property whose value it is
+    sibling: bool  # in the same object as the literal before it
+
+
+@dataclass(slots=True)
+class _Template:
+    start: int
+    texts: list[str] = field(default_factory=list)
+    braces: int = 0
+
+
+def literals(code: str, *, json: bool = False) -> Iterator[Literal]:
+    before = 0
+    for start, end, raw in _spans(code, json):
+        lead = code[max(0, start - _LOOK_BACK) : start].rstrip()
+        key = _REVERSED_KEY.match(lead[::-1])
+        piece = lead.endswith(("+", "+=", ".concat(")) or bool(_PLUS.match(code, end))
+        sibling = 0 < before <= start and not _BRACKET.search(code, before, start)
+        yield Literal(_unescape(raw), piece, key[1][::-1].lower() if key else "", sibling)
+        before = end
+
+
+def _spans(code: str, json: bool) -> Iterator[tuple[int, int, str]]:
+    at, hint, no_regex_before = 0, -1, 0
+    templates: list[_Template] = []
+    while at < len(code):
+        if hint < at:
+            if not (found := HINT.search(code, at)) and not templates:
+                return
+            hint = found.start() if found else len(code)
+        skip = _SKIP_JSON if json else _SKIP_EXPRESSION if templates else _SKIP_CODE
+        at = start = _end(skip, code, at, hint)
+        char = code[at : at + 1]
+        at += 1
+        if char in ("'", '"'):
+            end = _end(_STRING, code, start)
+            at = end + 1
+            if code[end:at] == char and hint < end:
+                yield start, at, code[start + 1 : end]
+        elif char == "/":
+            if comment := _COMMENT.match(code, start):
+                at = comment.end()
+            elif start >= no_regex_before and _expects_value(code, start):
+                no_regex_before = end = _end(_REGEX_BODY, code, start)
+                at = end + 1 if code[end : end + 1] == "/" else at
+        elif char == "{" or (char == "}" and templates[-1].braces):
+            templates[-1].braces += 1 if char == "{" else -1
+        elif char in ("`", "}"):
+            template = _Template(start) if char == "`" else templates.pop()
+            end = _end(_TEMPLATE_TEXT, code, at)
+            template.texts.append(code[at:end])
+            if code.startswith("${", end):
+                templates.append(template)
+                at = end + 2
+            else:
+                at = end + 1
+                if HINT.search(raw := HOLE.join(template.texts)):
+                    yield template.start, at, raw
+
+
+def _end(pattern: re.Pattern[str], code: str, start: int, stop: int | None = None) -> int:
+    found = pattern.match(code, start, len(code) if stop is None else stop)
+    return found.end() if found else start
+
+
+def _expects_value(code: str, slash: int) -> bool:
+    """Whether a slash here opens a regular expression, rather than divides."""
+    lead = code[max(0, slash - 16) : slash].rstrip()
+    if not lead:
+        return True
+    if lead[-1].isalnum() or lead[-1] in "_$":
+        return bool(_KEYWORDS.search(lead))
+    return lead[-1] not in ")]\"'`<" and not lead.endswith(("++", "--"))
+
+
+def _unescape(raw: str) -> str:
+    if "\\" not in raw:
+        return raw
+    if raw.count("\\") == raw.count("\\/"):
+        return raw.replace("\\", "")
+    text = _ESCAPE.sub(
+        lambda found: (
+            _ESCAPED.get(found[4], found[4]) if found[4] else chr(int(found[1] or found[2] or found[3], 16))
+        ),
+        raw,
+    )
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,34 @@
+"""What the name of an attribute or a JSON key says about the image that it holds."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+
+class Role(Enum):
+    LAZY = auto()  # the picture, once a loader has run
+    FULL = auto()
+    THUMB = auto()
+    BACKGROUND = auto()
+    SECOND = auto()  # another picture, as on hover
+    FALLBACK = auto()  # shown while loading or on error
+    UNKNOWN = auto()
+
+
+_NAMES = (
+    (Role.FALLBACK, "fallback|error|placeholder|lqip|blur|loading|default"),
+    (Role.SECOND, "hover|over|second|secondary|alt|alternate|back|before|after"),
+    (Role.BACKGROUND, "bg|bgset|background|poster|parallax"),
+    (Role.THUMB, "thumb|thumbnail|small|tiny|mini|preview|low|lowres|lowsrc"),
+    (Role.FULL, "full|fullsize|large|big|zoom|orig|hires|highres|master"),
+    (Role.LAZY, "src|srcset|lazy|lazyload|original|img|image|echo|url|medium"),
+)
+_ROLES = [
+    (role, re.compile(rf"(?<![a-z])(?:{words})(?:src|url|img|image)?(?![a-z])").search)
+    for role, words in _NAMES
+]
+
+
+@lru_cache(maxsize=2_048)
+def role(name: str) -> Role:
+    return next((role for role, named in _ROLES if named(name)), Role.UNKNOWN)

@@ -1,0 +1,125 @@
+"""The images that scripts and JSON name."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sitemap_images import urls
+from sitemap_images.read import srcset, styles
+from sitemap_images.read.literals import HINT, HOLE, IMAGE_SERVICES, Literal, literals
+from sitemap_images.read.pictures import FULL
+from sitemap_images.read.references import is_whole
+from sitemap_images.read.roles import Role, role
+from sitemap_images.read.srcset import Candidate
+
+MAX_NESTING = 4  # of JSON inside strings
+_MAX_NAME_LENGTH = 4_096
+_MAX_SPACES = 4  # in a file name; with more it is a sentence
+
+_MARKUP = re.compile(r"<(?:img|source|picture|a|div|video|span|figure|section|li)\s", re.I).search
+_SRCSET = re.compile(r"\s[\d.]{1,8}[wx]\s*+(?:,|$)").search
+_NO_URL = re.compile(r"""[{}<>"`*|\\\x00-\x1f]|%[sd](?![0-9a-f])|\$\d|\[\w+\]|/:\w|: |\s/""", re.I).search
+_LIST = re.compile(
+    rf"((?i:\.(?:{urls.IMAGE_EXTENSIONS})))(?:\s*+[,;|]\s*+(?=[^,;|]++(?<=\w))|\s++(?=/|http))"
+)
+_RESIZER = re.compile(
+    rf"\?(?:.*&)?(?:url|src|href|file|image)=[^&]+\.(?:{urls.IMAGE_EXTENSIONS})(?:&|%3F|$)", re.I
+)
+_ON_A_SERVICE = re.compile(rf"(?:https?:)?//(?!unsplash)[\w.-]+\.(?:{IMAGE_SERVICES})/.{{12,}}[^/]$").match
+_WIX_ID = re.compile(r"\w+~mv2\w*\.\w+$|[0-9a-f]{6}_[0-9a-f]{32}\.").match
+_NEXT_CHUNK = re.compile(r'\s*+self\.__next_f\.push\(\[1,\s*+(".*")\s*+\]\)[\s;]*+', re.S).fullmatch
+_SIZE_ROLES = (Role.THUMB, Role.FULL, Role.LAZY)
+
+
+class Named(NamedTuple):
+    """One picture as a script names it."""
+
+    sizes: list[Candidate]
+    guess: bool
+
+
+def next_chunk(code: str) -> str | None:
+    """The text that a script adds to Next.js's payload, which is split anywhere, even inside a URL."""
+    try:
+        return str(json.loads(found[1])) if (found := _NEXT_CHUNK(code)) else None
+    except ValueError:
+        return None
+
+
+def scan(code: str, *, json: bool = False, depth: int = 0) -> Iterator[Named | str]:
+    """The pictures in a script, and the strings that are markup."""
+    for together in _objects(literals(code, json=json)):
+        if len(together) > 1 and (named := _sizes_of_one(together)):
+            yield named
+            continue
+        for literal in together:
+            yield from in_text(literal.text, piece=literal.piece, depth=depth)
+
+
+def in_text(text: str, *, piece: bool = False, depth: int = 0) -> Iterator[Named | str]:
+    """The same for one string or attribute value."""
+    text = text.strip()
+    if text.startswith(HOLE):
+        text, piece = text.removeprefix(HOLE), True
+    elif text.endswith(HOLE):
+        text, piece = text.removesuffix(HOLE), True
+    if "<" in text and text[0] not in "{[" and _MARKUP(text):
+        yield text + '">'  # ends a tag that a concatenation left open
+    elif "url(" in text and text[0] not in "{[":
+        css = text if ":" in text.partition("url(")[0] else "background:" + text
+        images = [
+            *styles.declared(css),
+            *(image for rule in styles.sheet(css).rules for image in rule.images),
+        ]
+        yield from filter(None, (_named(image, piece) for image in images))
+    elif '"' in text or text[:1] in ("[", "{"):
+        if depth < MAX_NESTING:
+            yield from scan(text, json='"' in text, depth=depth + 1)
+    elif " " in text and _SRCSET(text):
+        yield from filter(None, [_named(srcset.parse(text), piece)])
+    elif len(HINT.findall(text)) > 1 and "?" not in text:
+        names = _LIST.sub("\\1\n", text).split("\n")
+        yield from filter(None, (_named([Candidate(name)], piece) for name in names))
+    elif named := _named([Candidate(text)], piece):
+        yield named
+
+
+def names_an_image(text: str) -> bool:
+    if len(text) > _MAX_NAME_LENGTH or text.count(" ") > _MAX_SPACES or _NO_URL(text) or _WIX_ID(text):
+        return False
+    return urls.is_image_file(text) or bool(_RESIZER.search(text) or _ON_A_SERVICE(text))
+
+
+def _named(sizes: Iterable[Candidate], piece: bool) -> Named | None:
+    sizes = [each for each in sizes if names_an_image(each.url)]
+    if not sizes or (piece and sizes[0].url.startswith(("-", "_", "@"))):  # the end of a file's name
+        return None
+    sure = all(is_whole(each.url) and not (_ON_A_SERVICE(each.url) and "?" not in each.url) for each in sizes)
+    return Named(sizes, piece or not sure)
+
+
+def _objects(found: Iterable[Literal]) -> Iterator[list[Literal]]:
+    """Runs of literals under keys that name sizes, within one object."""
+    run: list[Literal] = []
+    for literal in found:
+        if run and not (literal.sibling and len(run) < 16 and _is_size(literal) and _is_size(run[-1])):
+            yield run
+            run = []
+        run.append(literal)
+    yield run
+
+
+def _is_size(literal: Literal) -> bool:
+    return role(literal.key) in _SIZE_ROLES
+
+
+def _sizes_of_one(together: list[Literal]) -> Named | None:
+    """`{"thumb": ..., "full": ...}` is one picture; `{"image_1": ..., "image_2": ...}` is not."""
+    roles = [role(literal.key) for literal in together]
+    numbered = any(literal.key[-1].isdigit() for literal in together)
+    if numbered or set(roles) == {Role.LAZY} or not all(names_an_image(each.text) for each in together):
+        return None
+    widths = {Role.THUMB: 1, Role.LAZY: FULL // 2, Role.FULL: FULL}
+    sizes = [Candidate(literal.text, widths[role]) for literal, role in zip(together, roles, strict=True)]
+    return _named(sizes, any(literal.piece for literal in together))

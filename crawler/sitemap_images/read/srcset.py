@@ -1,0 +1,43 @@
+"""https://html.spec.whatwg.org/multipage/images.html#parse-a-srcset-attribute"""
+
+import re
+from typing import NamedTuple
+
+_SPACE = " \t\n\r\f"
+# A URL runs to the next space. Unless it ends in a comma, descriptors follow, up to a comma outside parentheses.
+_CANDIDATE = re.compile(rf"([^{_SPACE},][^{_SPACE}]*+)(?:(?<=,)|((?:[^,(]++|\([^)]*+\)?)*+))")
+_DESCRIPTOR = re.compile(rf"(?:[^{_SPACE}(]++|\([^)]*+\)?)++")
+_VALID = re.compile(
+    r"([0-9]{1,9})([wh])|(-?(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)x"
+).fullmatch
+_JUST_A_WIDTH = re.compile(r" [1-9][0-9]{0,8}w").fullmatch
+
+
+class Candidate(NamedTuple):
+    url: str
+    width: int = 0
+    density: float = 1
+
+
+def parse(srcset: str) -> list[Candidate]:
+    candidates = []
+    for url, descriptors in _CANDIDATE.findall(srcset):
+        if _JUST_A_WIDTH(descriptors):
+            candidates.append(Candidate(url, int(descriptors[:-1])))
+        elif candidate := _described(url.rstrip(","), descriptors):
+            candidates.append(candidate)
+    return candidates
+
+
+def _described(url: str, descriptors: str) -> Candidate | None:
+    values: dict[str, float] = {}
+    for descriptor in _DESCRIPTOR.findall(descriptors):
+        if not (found := _VALID(descriptor)):
+            return None
+        unit, value = found[2] or "x", float(found[1] or found[3])
+        if unit in values or not 0 <= value < float("inf") or (value == 0 and unit != "x"):
+            return None
+        values[unit] = value
+    if values.keys() - {"x"} and ("x" in values or "w" not in values):
+        return None
+    return Candidate(url, int(values.get("w", 0)), values.get("x", 1))
