@@ -1,0 +1,127 @@
+"""Which pages can be listed, and which are duplicates of which."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Protocol
+from urllib.parse import unquote
+
+from sitemap_images import urls
+from sitemap_images.job import Job
+from sitemap_images.model import MAX_URL_LENGTH, Page, Reason
+from sitemap_images.site import Site
+from sitemap_images.web.robots import GOOGLEBOT, Robots
+
+MAX_HOPS = 20
+_FAULTY_FROM_PATHS = 10
+
+
+class Reached(Protocol):
+    """The pages of one run."""
+
+    def get(self, url: str) -> Page | None: ...
+    def pointing(self) -> Iterator[Page]: ...
+    def identical(self) -> Iterator[Page]: ...
+    def count_paths(self) -> int: ...
+
+
+class Scope:
+    """Which URLs of a site a job fetches and lists. `robots` gives the site's current rules."""
+
+    def __init__(self, job: Job, site: Site, robots: Callable[[], Robots]) -> None:
+        self.job, self.site, self.robots = job, site, robots
+
+    def why_not_fetch(self, url: str) -> Reason | None:
+        if len(url) > MAX_URL_LENGTH:
+            return Reason.TOO_LONG
+        if not self.robots().lets_us_fetch(self._as_ruled(url)):
+            return Reason.ROBOTS
+        return Reason.EXCLUDED if self._is_excluded(url) else None
+
+    def why_not_list(self, page: Page) -> Reason | None:
+        if page.reason:
+            return page.reason
+        if not self.robots().allows(self._as_ruled(page.url), GOOGLEBOT):
+            return Reason.GOOGLEBOT
+        if not self.job.ignore_noindex:
+            if page.noindex or 0 < page.unavailable_after < time.time():
+                return Reason.NOINDEX
+            if page.noimageindex:
+                return Reason.NOIMAGEINDEX
+        if len(self.site.published(page.url)) > MAX_URL_LENGTH:
+            return Reason.TOO_LONG
+        return Reason.EXCLUDED if self._is_excluded(page.url) else None
+
+    def _as_ruled(self, url: str) -> str:
+        """A --robots-file speaks of the published site."""
+        return self.site.published(url) if self.job.robots_file else url
+
+    def _is_excluded(self, url: str) -> bool:
+        include, exclude = self.job.include, self.job.exclude
+        if not include and not exclude:
+            return False
+        return bool(include and not _matches(include, url)) or _matches(exclude, url)
+
+
+def _matches(patterns: tuple[re.Pattern[str], ...], url: str) -> bool:
+    """People write a path as it reads or as it is encoded, and some paste the whole URL."""
+    subjects = ((each, url if "://" in each.pattern else urls.path_and_query(url)) for each in patterns)
+    return any(pattern.search(subject) or pattern.search(unquote(subject)) for pattern, subject in subjects)
+
+
+class Duplicates:
+    """Each page is listed once, at its home: its canonical, or the shortest URL with the same content."""
+
+    def __init__(self, pages: Reached, scope: Scope) -> None:
+        self._pages, self._scope = pages, scope
+        self.home: dict[str, str] = {}  # of the pages that are not their own
+        self.of: dict[str, list[str]] = defaultdict(list)
+        self.faulty_canonical = ""
+        named = {page.url: page.target for page in pages.pointing() if not scope.why_not_list(page)}
+        self._find_fault(named)
+        steps = {
+            url: target
+            for url, canonical in named.items()
+            if canonical != self.faulty_canonical and (target := self.listable(canonical)) and target != url
+        }
+        shortest: dict[int, str] = {}
+        for page in pages.identical():
+            if page.url not in steps and not scope.why_not_list(page):
+                steps[page.url] = shortest.setdefault(page.digest, page.url)
+        for url in sorted(steps):
+            if (home := _end_of(url, steps)) != url:
+                self.home[url] = home
+                self.of[home].append(url)
+
+    def listable(self, url: str) -> str | None:
+        """The listable page that a URL is or redirects to."""
+        for _ in range(MAX_HOPS):
+            if not (page := self._pages.get(url)):
+                return None
+            if page.reason is not Reason.REDIRECT:
+                return None if self._scope.why_not_list(page) else url
+            url = page.target
+        return None
+
+    def _find_fault(self, named: dict[str, str]) -> None:
+        paths: dict[str, set[str]] = defaultdict(set)
+        for url, canonical in named.items():
+            paths[canonical].add(url.partition("?")[0])
+        canonical = max(paths, key=lambda each: len(paths[each]), default="")
+        naming = len(paths[canonical] | {canonical.partition("?")[0]})
+        if (
+            naming * 2 > _FAULTY_FROM_PATHS
+            and naming * 2 > (total := self._pages.count_paths()) >= _FAULTY_FROM_PATHS
+        ):
+            self.faulty_canonical = canonical
+
+
+def _end_of(url: str, steps: dict[str, str]) -> str:
+    """Where canonicals lead; of a circle, its shortest URL. A page at the start of too long a chain stays itself."""
+    trail = [url]
+    while (url := steps.get(url, url)) not in trail:
+        if len(trail) == MAX_HOPS:
+            return trail[0]
+        trail.append(url)
+    return min(trail[trail.index(url) :], key=lambda each: (len(each), each))

@@ -1,0 +1,65 @@
+"""Gives the pictures that external scripts name to the pages that load them."""
+
+from collections import defaultdict
+
+from sitemap_images import urls
+from sitemap_images.choose.images import Chooser
+from sitemap_images.model import Picture, Sighting, Source
+from sitemap_images.read import pictures
+from sitemap_images.read.pictures import Shown
+from sitemap_images.read.references import Resolver, is_whole
+from sitemap_images.read.srcset import Candidate
+
+MAX_PICTURES_PER_SCRIPT = 5_000
+
+
+class ScriptPictures:
+    """Pages must come shallowest first, as the first to load a script gets its pictures.
+
+    A relative name may mean another file in each folder, so the first page of each folder tries it too.
+    """
+
+    def __init__(self, chooser: Chooser) -> None:
+        self.chooser = chooser
+        self._given: dict[str, set[str]] = {}  # picture keys, by script
+        self._shared: set[str] = set()
+        self._folders: dict[str, set[str]] = defaultdict(set)
+        self._relative: dict[str, list[list[Candidate]]] = {}
+
+    def knows(self, script: str) -> bool:
+        return script in self._given
+
+    def for_page(self, page: str, script: str, named: list[list[Candidate]]) -> list[Picture]:
+        """`named` is read only for a script that is not yet known."""
+        if self.knows(script):
+            self._shared.add(script)
+            if not self._relative[script] or urls.folder(page) in self._folders[script]:
+                return []
+            named = [sizes for sizes in self._relative[script] if not self.chooser.gave_up(sizes[0].url)]
+            self._relative[script], bases = named, [page]
+        else:
+            named, bases = named[:MAX_PICTURES_PER_SCRIPT], [page, script, urls.origin(page) + "/"]
+            self._given[script] = set()
+            self._relative[script] = [sizes for sizes in named if not is_whole(sizes[0].url)]
+        self._folders[script].add(urls.folder(page))
+        resolvers = [Resolver(self.chooser.site, base) for base in bases]
+        found = pictures.fold([Shown(_guesses(sizes, resolvers)) for sizes in named])
+        self._given[script] |= pictures.keys(found)
+        return found
+
+    def shared_keys(self) -> set[str]:
+        """Of the pictures from scripts that several pages load."""
+        return {key for script in self._shared for key in self._given[script]}
+
+
+def _guesses(sizes: list[Candidate], resolvers: list[Resolver]) -> list[Sighting]:
+    found: dict[str, Sighting] = {}
+    for number, resolver in enumerate(resolvers):
+        for name, width, density in sizes:
+            if url := resolver.url(name):
+                # Only the page's folder varies, so only its tries count against the name.
+                found.setdefault(
+                    url,
+                    Sighting(url, Source.EXTERNAL_SCRIPT, width or int(density > 1), url if number else name),
+                )
+    return list(found.values())

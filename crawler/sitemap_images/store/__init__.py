@@ -1,0 +1,1 @@
+"""The state: what one job remembers between runs, in one SQLite file."""

@@ -1,0 +1,127 @@
+"""Pages, assets and runs."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import astuple
+
+from sitemap_images.model import DAY, Asset, Failed, Page, Reason
+
+_FIELDS = Page.__struct_fields__
+_COLUMNS = ", ".join(_FIELDS)
+_WITHOUT_RECORD = ", ".join(_FIELDS[:-1])
+_SAVE = (
+    f"INSERT INTO pages (run, {_COLUMNS}) VALUES (?{', ?' * len(_FIELDS)}) ON CONFLICT (url) "
+    f"DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in ('run', *_FIELDS[1:]))}"
+)
+_COMMIT_SECONDS = 1
+_KEEP_ASSETS = 30 * DAY
+
+
+class State:
+    """The pages that this run reached carry its number; the others wait to be reached or dropped."""
+
+    def __init__(
+        self, db: sqlite3.Connection, identity: str, *, fresh: bool = False, commit_every: int = 16
+    ) -> None:
+        self.db, self.fresh, self.commit_every = db, fresh, commit_every
+        if (owner := self.note("job", identity)) != identity and db.execute("SELECT 1 FROM pages").fetchone():
+            raise Failed(f"This state belongs to another job ({owner}). Name another file with --state.")
+        self.began = time.time()
+        self.run: int = self.note("run", 0) + 1
+        since, was_fresh = self.note("unfinished", (self.began, fresh))
+        since = since if was_fresh or not fresh else self.began
+        # What was fetched after this moment, by this run or one that it resumes, is not asked for again.
+        self.recent: float = max(since, self.began - DAY)
+        self._unsaved, self._committed = 0, self.began
+        self.set_note("job", identity)
+        self.set_note("run", self.run)
+        self.set_note("unfinished", (since, fresh))
+        self.commit()
+
+    def note(self, name: str, default: Any = None) -> Any:
+        row = self.db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
+        return json.loads(row[0]) if row else default
+
+    def set_note(self, name: str, value: object) -> None:
+        self.db.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
+
+    def commit(self) -> None:
+        self.db.commit()
+        self._unsaved, self._committed = 0, time.time()
+
+    def finish(self, *, prune: bool) -> None:
+        """The next run starts over rather than resumes. `prune` drops what this one did not reach."""
+        self.db.execute("DELETE FROM notes WHERE name = 'unfinished'")
+        if prune:
+            self.db.execute("DELETE FROM pages WHERE run != ?", (self.run,))
+            self.db.execute("DELETE FROM assets WHERE fetched < ?", (self.began - _KEEP_ASSETS,))
+        self.commit()
+
+    def save(self, page: Page) -> None:
+        self.db.execute(_SAVE, (self.run, *astuple(page)))
+        self._saved(costly=page.fetched >= self.began)
+
+    def known(self, url: str) -> Page | None:
+        """As any run left it."""
+        return next(self._pages(f"SELECT {_COLUMNS} FROM pages WHERE url = ?", url), None)
+
+    def get(self, url: str) -> Page | None:
+        """As this run found it."""
+        return next(
+            self._pages(f"SELECT {_COLUMNS} FROM pages WHERE url = ? AND run = ?", url, self.run), None
+        )
+
+    def shallowest_first(self, start: str) -> Iterator[Page]:
+        depth = "length(rtrim(url, '/')) - length(replace(rtrim(url, '/'), '/', ''))"
+        order = f"SELECT id FROM pages WHERE run = ? ORDER BY url != ?, {depth}, length(url), url"
+        for (number,) in self.db.execute(order, (self.run, start)):
+            yield from self._pages(f"SELECT {_COLUMNS} FROM pages WHERE id = ?", number)
+
+    def pointing(self) -> Iterator[Page]:
+        """Pages that name another as canonical, without their records."""
+        query = f"SELECT {_WITHOUT_RECORD} FROM pages WHERE run = ? AND target != '' AND reason IS NULL"
+        return self._pages(query, self.run)
+
+    def identical(self) -> Iterator[Page]:
+        """Pages that share a digest, together and shortest URL first, without their records."""
+        repeated = (
+            "SELECT digest FROM pages WHERE run = ?1 AND reason IS NULL GROUP BY digest HAVING count(*) > 1"
+        )
+        query = f"SELECT {_WITHOUT_RECORD} FROM pages WHERE run = ?1 AND reason IS NULL AND digest IN ({repeated})"
+        return self._pages(query + " ORDER BY digest, length(url), url", self.run)
+
+    def count_paths(self) -> int:
+        path = "substr(url, 1, instr(url || '?', '?'))"
+        query = f"SELECT count(DISTINCT rtrim({path}, '?')) FROM pages WHERE run = ? AND reason IS NULL"
+        return int(self.db.execute(query, (self.run,)).fetchone()[0])
+
+    def declared(self) -> Iterator[tuple[str, str]]:
+        """What the site's sitemaps listed when they were last read."""
+        return self.db.execute("SELECT url, declared FROM pages WHERE declared IS NOT NULL")
+
+    def was_listed(self, url: str) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM entries WHERE url = ?", (url,)).fetchone())
+
+    def asset(self, kind: str, url: str) -> Asset | None:
+        query = "SELECT record, etag, last_modified, fetched FROM assets WHERE kind = ? AND url = ?"
+        row = self.db.execute(query, (kind, url)).fetchone()
+        return Asset(*row) if row else None
+
+    def save_asset(self, kind: str, url: str, asset: Asset) -> None:
+        self.db.execute("REPLACE INTO assets VALUES (?, ?, ?, ?, ?, ?)", (kind, url, *astuple(asset)))
+        self._saved(costly=True)
+
+    def _saved(self, *, costly: bool) -> None:
+        self._unsaved += costly
+        if self._unsaved >= self.commit_every or time.time() - self._committed > _COMMIT_SECONDS:
+            self.commit()
+
+    def _pages(self, query: str, *values: object) -> Iterator[Page]:
+        for row in self.db.execute(query, values):
+            page = Page(*row)
+            page.reason = page.reason and Reason(page.reason)
+            yield page
