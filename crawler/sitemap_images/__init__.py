@@ -1,1 +1,30 @@
 """Crawls a site, finds every picture and writes Google image sitemaps."""
+
+from os import PathLike
+from typing import Any
+
+from sitemap_images.model import Failed, Reason, Source, Summary, UsageError
+
+__all__ = ["Failed", "Reason", "Source", "Summary", "UsageError", "crawl", "enrich"]
+
+
+def crawl(site: str | PathLike[str], **options: object) -> Summary:
+    """Write a site's image sitemap. The options are the command's flags: `max_pages=100`, `exclude=["/tag/"]`.
+
+    Raises Failed, or UsageError for a wrong option.
+    """
+    summary: Summary = _run("crawl", site, options)
+    return summary
+
+
+def enrich(sitemap: str | PathLike[str], **options: object) -> Summary:
+    """Write a sitemap again, with image tags added. Options and errors are as for `crawl`."""
+    summary: Summary = _run("enrich", sitemap, options)
+    return summary
+
+
+def _run(command: str, site: object, options: dict[str, object]) -> Any:
+    from sitemap_images.crawling.runner import run
+    from sitemap_images.job import Job
+
+    return run(Job.of(command, site, options))

@@ -1,0 +1,3 @@
+from sitemap_images.cli import main
+
+main()

@@ -1,0 +1,14 @@
+"""`crawl` and `enrich`."""
+
+import msgspec
+
+from sitemap_images.cli.outcome import DONE, Outcome
+from sitemap_images.crawling.runner import run
+from sitemap_images.job import Job
+from sitemap_images.progress import Progress
+from sitemap_images.summary import describe
+
+
+def perform(job: Job, progress: Progress | None) -> Outcome:
+    summary = run(job, progress, handle_signals=True)
+    return Outcome(DONE, describe(summary, in_full=job.command == "enrich"), msgspec.to_builtins(summary))

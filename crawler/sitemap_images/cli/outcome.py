@@ -1,0 +1,40 @@
+"""What a command comes to: an exit code, words for people, and data for programs."""
+
+from importlib import import_module
+from typing import Any, Self
+
+import msgspec
+
+from sitemap_images.job import Job
+from sitemap_images.model import Failed, UsageError
+from sitemap_images.progress import Progress
+
+DONE, FAILED, WRONG_USAGE, FINDINGS = range(4)
+
+
+class Outcome(msgspec.Struct):
+    code: int
+    text: str
+    data: dict[str, Any]
+
+    @classmethod
+    def of(cls, error: Failed) -> Self:
+        data = {"error": str(error)} | (msgspec.to_builtins(error.summary) or {})
+        return cls(WRONG_USAGE if isinstance(error, UsageError) else FAILED, str(error), data)
+
+    @property
+    def is_error(self) -> bool:
+        return self.code in (FAILED, WRONG_USAGE)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"ok": self.code == DONE, "exit_code": self.code} | self.data
+
+
+def perform(job: Job, progress: Progress | None = None) -> Outcome:
+    """Through the `perform` of the command's own module."""
+    module = import_module(f"sitemap_images.cli.{'crawl' if job.command == 'enrich' else job.command}")
+    try:
+        outcome: Outcome = module.perform(job, progress)
+    except Failed as error:
+        return Outcome.of(error)
+    return outcome

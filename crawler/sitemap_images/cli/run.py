@@ -1,0 +1,66 @@
+"""`run`: each job in a process of its own, so that one site's trouble is no other's."""
+
+import os
+import signal
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
+
+import click
+
+from sitemap_images import jobs, processes
+from sitemap_images.cli import terminal
+from sitemap_images.cli.outcome import DONE, FAILED, FINDINGS, Outcome, perform
+from sitemap_images.job import Job
+from sitemap_images.model import Failed, UsageError
+
+
+def main(path: str, *, quiet: bool, json: bool) -> int:
+    try:
+        loaded = jobs.load(Path(path).expanduser().absolute())
+    except UsageError as error:
+        return terminal.show(Outcome.of(error), quiet=False, json=json)
+    os.chdir(loaded.folder)
+    json = json or loaded.json
+    outcomes = []
+    for job, outcome in zip(loaded.jobs, _perform_all(loaded), strict=True):
+        outcomes.append(outcome)
+        outcome.text = f"== {job.command} {job.site}\n{outcome.text}\n"
+        outcome.data = {"command": job.command, "site": job.site} | outcome.data
+        if outcome.is_error or not json:
+            terminal.show(outcome, quiet=quiet or job.quiet, json=False)
+    failed = sum(outcome.is_error for outcome in outcomes)
+    code = FAILED if failed else FINDINGS if any(outcome.code for outcome in outcomes) else DONE
+    if json:
+        terminal.print_json(
+            {"ok": code == DONE, "exit_code": code, "jobs": [each.as_json() for each in outcomes]}
+        )
+    if failed:
+        click.echo(f"{failed} of {len(outcomes)} jobs failed.", err=True)
+    return code
+
+
+def _perform_all(loaded: jobs.Jobs) -> Iterator[Outcome]:
+    """In the file's order. Ctrl-C and SIGTERM end the processes; their jobs resume on the next run."""
+    running: set[Executor] = set()
+
+    def perform_apart(job: Job) -> Outcome:
+        running.add(executor := processes.pool(1))
+        try:
+            return executor.submit(perform, job).result()
+        except Exception as error:
+            return Outcome.of(
+                Failed(f"The job's process ended early ({type(error).__name__}). Run again to resume.")
+            )
+        finally:
+            running.discard(executor)
+            executor.shutdown()
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ThreadPoolExecutor(loaded.parallel) as threads:
+        try:
+            yield from threads.map(perform_apart, loaded.jobs)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for executor in list(running):
+                processes.stop(executor)

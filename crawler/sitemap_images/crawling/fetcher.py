@@ -1,0 +1,157 @@
+"""Every request of a run: through Scrapy's engine, by robots.txt, at each host's pace, tried again if it fails."""
+
+import asyncio
+import re
+import time
+
+from scrapy import Request
+from scrapy.core.engine import ExecutionEngine
+
+from sitemap_images import typed, urls
+from sitemap_images.job import Job
+from sitemap_images.model import DAY, Summary
+from sitemap_images.site import Site
+from sitemap_images.web import robots
+from sitemap_images.web.access import Access
+from sitemap_images.web.answers import Answer, Ask, Blocked, FetchError, Final, TimedOut
+from sitemap_images.web.client import Client
+from sitemap_images.web.pace import MAX_PAUSE, Pace
+from sitemap_images.web.robots import Robots
+
+MAX_REDIRECTS = 5
+_PAUSES = (0.1, 0.3, 0.9)  # before the second, third and fourth attempt
+_ROBOTS = Ask(limit=robots.MAX_BYTES, partial=True, robots=False)
+_END_TAG = re.compile(rb"</(?:html|body)", re.I)
+_HEAD_END = re.compile(rb"</head>", re.I)
+_INSIDE_A_TAG = re.compile(rb"<[a-zA-Z/][^>]*+\Z")
+
+
+class Fetcher:
+    def __init__(self, engine: ExecutionEngine, job: Job, access: Access, summary: Summary) -> None:
+        self.engine, self.job, self.summary = engine, job, summary
+        self.client = Client(access)
+        self.site: Site | None = None  # once it is known
+        self.rules: dict[str, Robots] = {}  # by origin, as last read
+        self._reading: dict[str, tuple[float, asyncio.Task[Robots]]] = {}
+        self._paces: dict[str, Pace] = {}
+        self._refused: set[str] = set()
+
+    async def get(self, url: str, ask: Ask) -> Answer:
+        """The answer, be it an error or a redirect. Raises FetchError."""
+        pauses, timeouts, length = iter(_PAUSES), 0, -1
+        while True:
+            pause = next(pauses, None)
+            request = Request(
+                url,
+                meta={"ask": ask, "verbatim_url": True, "download_slot": "all", "download_handler": "http"},
+            )
+            try:
+                await self.engine.download_async(request)
+            except FetchError as error:
+                timeouts += isinstance(error, TimedOut)
+                if pause is None or isinstance(error, Final) or timeouts > 1:
+                    raise
+            else:
+                answer: Answer = request.meta.pop("answer")
+                if ask.html_only and answer.ok and _may_be_cut(answer):
+                    # No header can tell. A page that ends the same way twice is just written so.
+                    if len(answer.body) == length or pause is None:
+                        if not answer.delimited and _INSIDE_A_TAG.search(answer.body[-4096:]):
+                            raise FetchError("the answer was cut short")
+                        return answer
+                    length, pause = len(answer.body), 0
+                elif pause is None or not answer.failing:
+                    return answer
+            await asyncio.sleep(pause)
+
+    async def follow(self, url: str, ask: Ask) -> Answer:
+        """The answer at the end of any redirects."""
+        for _ in range(MAX_REDIRECTS + 1):
+            answer = await self.get(url, ask)
+            if not (target := answer.location):
+                return answer
+            # A staging site may send us to its public address.
+            url = self.site.crawled(target) if self.site else target
+        raise TooManyRedirects(f"more than {MAX_REDIRECTS} redirects")
+
+    async def check(self, url: str) -> None:
+        """Raises if we may not request a URL."""
+        if self.site and not self.site.admits(url):
+            raise Blocked("its host is not an --image-host")
+        rules = await self.robots(urls.origin(url))
+        if rules.error:
+            raise Final(f"its host's robots.txt could not be had ({rules.error})")
+        if not rules.lets_us_fetch(self.site.published(url) if self.site and self.job.robots_file else url):
+            raise Blocked("robots.txt forbids it")
+
+    async def robots(self, origin: str) -> Robots:
+        expires, reading = self._reading.get(origin, (0, None))
+        if not reading or expires < time.time():
+            reading = asyncio.create_task(self._read_robots(origin))
+            self._reading[origin] = time.time() + DAY, reading
+        return await reading
+
+    def pace(self, origin: str) -> Pace:
+        if origin not in self._paces:
+            self._paces[origin] = Pace(self.job.concurrency, self.job.rate)
+        return self._paces[origin]
+
+    async def transfer(self, url: str, ask: Ask) -> Answer:
+        """One request, in its turn."""
+        pace = self.pace(urls.origin(url))
+        began = await pace.enter()
+        self.summary.requests += 1
+        try:
+            answer = await self.client.get(url, ask)
+        except TimedOut:
+            pace.learn(None, began)
+            raise
+        else:
+            pace.learn(answer, began, repeated=url in self._refused)
+        finally:
+            pace.leave()
+        if answer.failing:
+            self._refused.add(url)
+        self.summary.downloaded_bytes += answer.transferred
+        return answer
+
+    async def _read_robots(self, origin: str) -> Robots:
+        is_ours = not self.site or origin == self.site.origin
+        if is_ours and self.job.robots_file:
+            rules = Robots(typed.file_text(self.job.robots_file).encode())
+        else:
+            rules = await self._fetch_robots(origin)
+        if rules.delay > MAX_PAUSE:
+            rules.error = (
+                f"it asks for a Crawl-delay of {rules.delay:g} s, and {MAX_PAUSE} s is the most we wait"
+            )
+        if rules.error and origin in self.rules:
+            return self.rules[origin]
+        if rules.error and not is_ours:
+            self.summary.warn(f"{origin}/robots.txt could not be had: {rules.error}. Its images stay listed.")
+        if not (is_ours and self.client.access.folder):
+            self.pace(origin).delay = max(self.pace(origin).delay, rules.delay)
+        self.rules[origin] = rules
+        return rules
+
+    async def _fetch_robots(self, origin: str) -> Robots:
+        try:
+            answer = await self.follow(origin + "/robots.txt", _ROBOTS)
+        except TooManyRedirects:
+            return Robots()
+        except FetchError as error:
+            return Robots(error=str(error))
+        return Robots(error=answer.problem) if answer.failing else Robots(answer.body if answer.ok else b"")
+
+
+class TooManyRedirects(Final):
+    pass
+
+
+def _may_be_cut(answer: Answer) -> bool:
+    body = answer.body
+    if _END_TAG.search(body[-256:]) or _END_TAG.search(body):
+        return False
+    return bool(
+        _HEAD_END.search(body) or _INSIDE_A_TAG.search(body[-4096:]) or (not answer.delimited and body)
+    )

@@ -1,0 +1,95 @@
+"""Which pages are opened in a browser."""
+
+from collections import defaultdict
+
+from sitemap_images.crawling.fetcher import Fetcher
+from sitemap_images.model import Failed, Outline
+from sitemap_images.read.page import Reading
+from sitemap_images.read.readers import Readers
+
+SAMPLES = 3  # of each template
+_TOLERATED_SHARE = 1 / 5  # of shells that cannot be rendered
+
+
+class Renderer:
+    def __init__(self, fetcher: Fetcher, readers: Readers) -> None:
+        self.fetcher, self.readers = fetcher, readers
+        self.job, self.summary = fetcher.job, fetcher.summary
+        self.no_browser = ""  # why there is none, once that is known
+        self.shells: set[str] = set()  # left unrendered
+        self._wanted: set[str] = set()
+        self._unrendered: dict[int, set[str]] = defaultdict(set)  # by template
+        self._sampled: dict[int, set[str]] = defaultdict(set)
+        self._gainful: set[int] = set()
+
+    def wants(self, url: str, outline: Outline) -> bool:
+        if self.job.render == "never" or (outline.refresh and not outline.rendered):
+            return False
+        if self.job.render == "always" or outline.shell:
+            return True
+        return self.job.render == "auto" and (url in self._wanted or outline.template in self._gainful)
+
+    def remember(self, url: str, last: Outline) -> None:
+        """A page that needed the browser last time goes straight to it."""
+        if last.gained:
+            self._wanted.add(url)
+
+    def note(self, url: str, outline: Outline) -> None:
+        """Take in a page that was visited."""
+        if outline.shell and not outline.rendered and not outline.refresh:
+            self.shells.add(url)
+        elif self.job.render == "auto" and outline.template and not outline.shell:
+            self._unrendered[outline.template].discard(url)
+            is_sample = outline.rendered or url in self._wanted
+            (self._sampled if is_sample else self._unrendered)[outline.template].add(url)
+            if outline.gained:
+                self._gainful.add(outline.template)
+
+    def next_round(self) -> list[str]:
+        """The pages to visit again, in the browser: samples of each template, then all where that paid."""
+        due: list[str] = []
+        for template, waiting in self._unrendered.items():
+            pages = sorted(waiting)
+            if template not in self._gainful:
+                lacking = max(0, SAMPLES - len(self._sampled[template]))
+                pages = pages[:: max(1, len(pages) // SAMPLES)][:lacking]
+            waiting.difference_update(pages)
+            self._sampled[template].update(pages)
+            due += pages
+        self._wanted.update(due)
+        return due
+
+    async def render(self, reading: Reading) -> bytes | None:
+        """The packed facts; None if there is no browser and the job can do without. Raises Unreadable."""
+        from sitemap_images.read import rendering
+
+        if not self.no_browser:
+            pace = self.fetcher.pace(reading.site.origin)
+            async with pace.for_browser() as delay:
+                order = rendering.Order(
+                    reading, self.fetcher.client.access, dict(self.fetcher.rules), delay, self.job.chromium,
+                    anonymous=self.job.lists_public_only, robots_are_public=bool(self.job.robots_file),
+                )  # fmt: skip
+                try:
+                    record = await self.readers.render(rendering.render_and_read, order)
+                except rendering.NoBrowser as error:
+                    self.no_browser = str(error)
+                else:
+                    self.summary.rendered += 1
+                    return record
+        if self.job.render != "shells":
+            raise Failed(f"--render {self.job.render} needs a browser. {self.no_browser}")
+        return None
+
+    def check(self, start: str) -> None:
+        """A site that is mostly shells would get a thin sitemap."""
+        if not self.shells:
+            return
+        what = f"{len(self.shells):,} of {self.summary.crawled:,} pages, such as {min(self.shells)}, are empty until JavaScript runs"
+        if self.no_browser and (
+            start in self.shells or len(self.shells) >= self.summary.crawled * _TOLERATED_SHARE
+        ):
+            raise Failed(
+                f"{what}. {self.no_browser}\nTo list only what needs no browser, add --render never."
+            )
+        self.summary.warn(f"{what}, and were not rendered. {self.no_browser}".strip())

@@ -1,0 +1,201 @@
+"""What all our spiders share: a run's resources, its parts, and how it ends."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+from scrapy import Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+from twisted.python.failure import Failure
+
+from sitemap_images import urls
+from sitemap_images.choose.pages import Scope
+from sitemap_images.crawling.assets import Assets
+from sitemap_images.crawling.fetcher import Fetcher
+from sitemap_images.crawling.frontier import Frontier
+from sitemap_images.crawling.renderer import Renderer
+from sitemap_images.crawling.visitor import Visitor
+from sitemap_images.crawling.walker import Walker
+from sitemap_images.job import Job, options_of, variable
+from sitemap_images.model import Failed, Summary
+from sitemap_images.progress import Progress, log_progress
+from sitemap_images.read.readers import Readers
+from sitemap_images.site import Site
+from sitemap_images.sitemap import folder
+from sitemap_images.store import database
+from sitemap_images.store.state import State
+from sitemap_images.summary import describe, outcome
+from sitemap_images.web import guard
+from sitemap_images.web.access import Access
+from sitemap_images.web.client import Client
+
+_MAX_TABS = 8
+
+
+class SiteSpider(Spider):
+    """A command is a subclass: `gather` does what --max-time bounds, and `conclude` makes the result.
+
+    Pages are awaited from the engine rather than scheduled, which halves Scrapy's cost for each.
+    """
+
+    command: ClassVar[str]
+
+    def __init__(self, job: Job, progress: Progress | None = None) -> None:
+        super().__init__()
+        self.job, self.progress = job, progress
+        self.summary = Summary(site=job.public_url or job.site)
+        self.doing = "Starting"
+        self.result: Any = None
+        self.error: BaseException | None = Failed("The run was stopped. Run it again to resume.")
+        self.start_url = ""
+        self.walker: Walker | None = None
+        self._ended = asyncio.Event()
+        self._item_error: BaseException | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
+        """Takes a `job`, or the strings of `scrapy crawl -a`."""
+        if not isinstance(arguments.get("job"), Job):
+            arguments.pop("_job", None)  # Scrapyd's
+            defaults = {name: crawler.settings.get(variable(name)) for name in options_of(cls.command)}
+            try:
+                job = Job.of(cls.command, arguments.pop("site", None), defaults | arguments)
+            except Failed as error:
+                raise SystemExit(log_progress.refuse(error)) from None
+            arguments = {"job": job, "progress": log_progress}
+        spider = super().from_crawler(crawler, **arguments)
+        crawler.signals.connect(spider._note_item_error, signals.item_error)
+        return spider
+
+    async def gather(self) -> None:
+        raise NotImplementedError
+
+    async def conclude(self) -> Any:
+        raise NotImplementedError
+
+    async def start(self) -> AsyncIterator[Any]:
+        began = time.monotonic()
+        try:
+            async with AsyncExitStack() as self.resources:
+                self._open()
+                try:
+                    async with asyncio.timeout(self.job.max_time):
+                        await self.gather()
+                except TimeoutError:
+                    raise Failed(
+                        f"--max-time ran out after {self.summary.crawled:,} pages. Run again to resume."
+                    ) from None
+                self.doing = "Writing"
+                self.result, self.error = await self.conclude(), None
+        except Exception as error:
+            self.error = error
+        finally:
+            self.summary.seconds = round(time.monotonic() - began, 2)
+            self._ended.set()
+        if self.error:
+            raise CloseSpider("failed", error=True)
+        return
+        yield
+
+    async def closed(self, reason: str) -> None:
+        if hasattr(self, "resources"):
+            await self._ended.wait()
+        if isinstance(self.error, Failed):
+            self.error = outcome(self.error, self.job, self.summary)
+        if self.progress is not log_progress:
+            return
+        if self.error:
+            self.logger.error(
+                "%s", self.error, exc_info=None if isinstance(self.error, Failed) else self.error
+            )
+            self.crawler.stats.set_value("finish_reason_error", True)
+        else:
+            self.logger.info("%s", describe(self.summary, in_full=self.command == "enrich"))
+
+    async def connect(self, url: str) -> None:
+        """Get ready to fetch from the URL that the user named."""
+        host = urls.host(url)
+        # A folder's public address is not looked up: nothing is fetched from it.
+        may_look_up = (
+            not self.job.is_local
+            or self.command in ("enrich", "validate")
+            or guard.is_address(host)
+            or host == "localhost"
+        )
+        access = Access.of(self.job, url, guarded=not (may_look_up and await guard.is_private_host(host)))
+        self.fetcher = Fetcher(self.crawler.engine, self.job, access, self.summary)
+        self.resources.push_async_callback(lambda: self.fetcher.client.aclose())
+
+    async def enter(self, site: Site, *, follow: bool) -> Walker:
+        """Put the parts together, once the site is known."""
+        fetcher, job = self.fetcher, self.job
+        access = fetcher.client.access
+        # A private address may redirect to a public site, which must not lead back in.
+        if (
+            not access.guarded
+            and site.origin not in access.trusted
+            and not await guard.is_private_host(urls.host(site.root))
+        ):
+            await fetcher.client.aclose()
+            fetcher.client = Client(replace(access, guarded=True))
+        fetcher.site = site
+        if (rules := await fetcher.robots(site.origin)).error:
+            raise Failed(unreachable(site.origin, rules.error))
+        self.summary.site = site.published(site.root)
+        self.scope = Scope(job, site, lambda: fetcher.rules[site.origin])
+        self.assets = Assets(fetcher, self.readers, self.store, site)
+        visitor = Visitor(self.assets, Renderer(fetcher, self.readers))
+        self.walker = Walker(visitor, Frontier(self.scope, self.summary), self.emit, follow=follow)
+        return self.walker
+
+    async def walk(self, walker: Walker) -> None:
+        self.doing = "Crawling"
+        await walker.walk()
+        self.store.commit()
+        walker.frontier.report()
+        walker.visitor.renderer.check(self.start_url)
+        for url, problem in sorted(walker.failures.items())[:10]:
+            self.summary.warn(f"{url} failed: {problem}.")
+        self.doing = "Choosing"
+
+    async def emit(self, item: object) -> None:
+        """Send an item down the pipelines, and wait for them."""
+        await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
+        if self._item_error:
+            raise self._item_error
+
+    def first_failure(self) -> str:
+        return ": ".join(min(self.walker.failures.items(), default=())) if self.walker else ""
+
+    def _open(self) -> None:
+        job, resources = self.job, self.resources
+        db = resources.enter_context(database.connect(job.state))
+        if job.out:
+            self.folder = resources.enter_context(folder.held(job.out))
+        self.store = State(db, job.identity, fresh=job.fresh, commit_every=2 * job.concurrency)
+        resources.callback(self._save)
+        self.readers = Readers(job.workers, job.cluster, min(job.concurrency, _MAX_TABS))
+        resources.callback(self.readers.close)
+        if self.progress:
+            resources.callback(asyncio.create_task(self._report(self.progress)).cancel)
+
+    def _save(self) -> None:
+        with suppress(sqlite3.Error):  # as on a full disk, which has been reported
+            self.store.commit()
+
+    async def _report(self, progress: Progress) -> None:
+        while True:
+            await asyncio.sleep(progress.seconds)
+            progress(self.doing, self.summary, len(self.walker.frontier) if self.walker else 0)
+
+    def _note_item_error(self, failure: Failure) -> None:
+        self._item_error = failure.value
+
+
+def unreachable(origin: str, problem: str) -> str:
+    return f"{origin}/robots.txt could not be had: {problem}. Until it answers, nothing may be crawled; check the address and the site."

@@ -1,0 +1,69 @@
+"""`explain`: one page, and what becomes of each picture on it."""
+
+from msgspec import Struct
+
+from sitemap_images.choose.pages import Duplicates
+from sitemap_images.crawling import opening
+from sitemap_images.crawling.decider import Decider
+from sitemap_images.crawling.spider import SiteSpider
+from sitemap_images.model import MAX_IMAGES_PER_PAGE, Choice, Reason, Source
+
+
+class Seen(Struct):
+    url: str
+    source: Source
+
+
+class Explained(Struct):
+    listed: list[str]
+    reason: Reason | None
+    sightings: list[Seen]  # best first
+
+
+class Explanation(Struct):
+    page: str
+    listable: bool
+    reason: Reason | None
+    listed_as: str | None  # the page, or its canonical
+    rendered: bool
+    pictures: list[Explained]
+    warnings: list[str]
+
+
+class ExplainSpider(SiteSpider):
+    name = command = "explain"
+
+    async def gather(self) -> None:
+        walker, page, outline = await opening.open_site(self, follow=False)
+        if elsewhere := opening.canonical_elsewhere(self.scope.site, outline):
+            self.summary.warn(elsewhere)
+        await walker.start_with(page, outline)
+        if page.target.startswith(self.scope.site.root):
+            walker.frontier.add(page.target)
+        await self.walk(walker)
+        async for batch in Decider(self.assets, self.scope, merge=False, hidden_too=True).batches(page.url):
+            self.decided = batch[0]
+            break
+
+    async def conclude(self) -> Explanation:
+        published, url = self.scope.site.published, self.decided.page.url
+        pictures, room = [], MAX_IMAGES_PER_PAGE
+        for choice in self.decided.choices:
+            if choice.listed and room <= 0:
+                choice = Choice(choice.picture, [], Reason.TOO_MANY)
+            room -= len(choice.listed)
+            seen = [
+                Seen(published(each.url), each.source) for each in dict.fromkeys(choice.picture.sightings)
+            ]
+            pictures.append(Explained([published(each.url) for each in choice.listed], choice.reason, seen))
+        reason = self.decided.reason or (None if room < MAX_IMAGES_PER_PAGE else Reason.NO_PICTURES)
+        home = None if reason else published(Duplicates(self.store, self.scope).home.get(url, url))
+        return Explanation(
+            published(url),
+            not reason,
+            reason,
+            home,
+            self.decided.facts.rendered,
+            pictures,
+            self.summary.warnings,
+        )
