@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 
 # Outside these lie the stand-ins for "no date": 0001, 1900, 1970, 9999.
-_YEARS = range(1971, 3000)
+YEARS = range(1971, 3000)
 _LONGEST = 80
 # https://www.w3.org/TR/xmlschema-2/#dateTime-timezones
 _WIDEST_ZONE = timedelta(hours=14)
@@ -42,7 +42,7 @@ def _read(text: str) -> date | None:
         return None
     try:
         moment = _iso(text) or _spelled(text)
-        if moment is None or moment.year not in _YEARS:
+        if moment is None or moment.year not in YEARS:
             return None
         if not isinstance(moment, datetime):
             return moment

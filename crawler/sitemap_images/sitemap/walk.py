@@ -52,7 +52,7 @@ async def walk(
     stack = [_Visit(root, root) for root in roots if not skip(root)][::-1]
     seen: set[str] = set()
     claims: dict[Path, str] = {}
-    ahead: dict[str, asyncio.Task[SitemapFile]] = {}
+    ahead: dict[str, asyncio.Task[tuple[bytes, str]]] = {}
     try:
         while stack:
             visit = stack.pop()
@@ -65,9 +65,10 @@ async def walk(
             reading = ahead.pop(visit.location, None) or _read(visit, load)
             for coming in stack[: -FETCHED_AHEAD - 1 : -1]:
                 is_new = coming.location not in seen and coming.location not in ahead
-                if is_new and _is_url(coming.location) and len(ahead) < FETCHED_AHEAD:
+                if is_new and not coming.refusal and _is_url(coming.location) and len(ahead) < FETCHED_AHEAD:
                     ahead[coming.location] = asyncio.create_task(_read(coming, load))
-            file = await reading
+            # It may have been fetched ahead for another index that lists it too.
+            file = visit.file(*await reading)
             children = (child for child in _children(file, visit.depth, claims) if not skip(child.location))
             stack += reversed(list(islice(children, MAX_FILES)))
             yield file
@@ -76,20 +77,21 @@ async def walk(
             task.cancel()
 
 
-async def _read(visit: _Visit, load: Callable[[str], Awaitable[bytes]]) -> SitemapFile:
+async def _read(visit: _Visit, load: Callable[[str], Awaitable[bytes]]) -> tuple[bytes, str]:
+    """A file's data, or why there is none."""
     if visit.refusal:
-        return visit.file(error=visit.refusal)
+        return b"", visit.refusal
     if _is_url(visit.location):
         try:
-            return visit.file(await load(visit.location))
+            return await load(visit.location), ""
         except Failed as error:
-            return visit.file(error=str(error) or "It could not be loaded.")
+            return b"", str(error) or "It could not be loaded."
     try:
         with Path(visit.location).open("rb") as stream:
             # One byte more than the parser takes, so that it says why it stops.
-            return visit.file(stream.read(MAX_UNPACKED_BYTES + 1))
+            return stream.read(MAX_UNPACKED_BYTES + 1), ""
     except OSError as error:
-        return visit.file(error=f"{error.strerror}.")
+        return b"", f"{error.strerror}."
 
 
 def _children(index: SitemapFile, depth: int, claims: dict[Path, str]) -> Iterator[_Visit]:
