@@ -1,0 +1,251 @@
+"""Writes a site's own sitemaps again, with image tags added."""
+
+import gzip
+import io
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from html import escape
+from itertools import chain, pairwise
+from pathlib import Path
+
+from sitemap_images import urls
+from sitemap_images.model import (
+    MAX_BYTES_PER_FILE,
+    MAX_IMAGES_PER_PAGE,
+    MAX_PAGES_PER_FILE,
+    SITEMAP_NS,
+    Failed,
+)
+from sitemap_images.sitemap.names import Names, Original
+from sitemap_images.sitemap.parse import DEPRECATED, BadSitemap, Document, Element, entries
+from sitemap_images.sitemap.rules import Rule
+from sitemap_images.sitemap.splice import DECLARATION, Edit, Source
+from sitemap_images.sitemap.values import check_url
+from sitemap_images.sitemap.walk import SitemapFile, locate
+
+# Indentation is repeated for every image, so a file must not be able to make it large.
+_WIDEST_INDENT = 40
+
+
+def enrich(
+    files: Iterable[SitemapFile],
+    images_of: Callable[[str], list[str] | None],
+    same_picture: Callable[[str], str],
+    folder: Path,
+    base_url: str,
+) -> list[str]:
+    """Write `files` into the empty `folder`, and return their names: parts first, the root last.
+
+    `files` is iterated three times. A child that could not be loaded keeps its entry in the index.
+    One that is malformed raises BadSitemap, since writing part of it would lose the rest.
+    """
+    run = _Run(images_of, same_picture, folder, Names(base_url))
+    run.plan(files)
+    # An index comes before its children, but must know how they were split.
+    for is_index, write in ((False, run.write_urlset), (True, run.write_index)):
+        for file in files:
+            if not file.error and (file.location in run.indexes) == is_index:
+                with _naming(file):
+                    write(file)
+    urlsets = (name for location, names in run.parts.items() if location not in run.indexes for name in names)
+    return [*urlsets, *reversed(run.indexes.values())]
+
+
+class _Run:
+    def __init__(
+        self,
+        images_of: Callable[[str], list[str] | None],
+        same_picture: Callable[[str], str],
+        folder: Path,
+        names: Names,
+    ) -> None:
+        self.images_of = images_of
+        self.same_picture = same_picture
+        self.folder = folder
+        self.names = names
+        self.parts: dict[str, list[str]] = {}  # location -> the files that it became
+        self.indexes: dict[str, str] = {}  # location -> name
+        self.locations: dict[tuple[str, str], str] = {}  # (parent, url) -> location
+
+    def plan(self, files: Iterable[SitemapFile]) -> None:
+        originals, indexes = {}, set()
+        for file in files:
+            self.locations[file.parent, file.url] = file.location
+            if file.error and file.parent:
+                continue
+            with _naming(file):
+                if file.error:
+                    raise BadSitemap(file.error)
+                document = Document(file.data)
+            is_root = not file.parent
+            originals[file.location] = Original(file.url, is_root, document.is_list, document.text.gzipped)
+            if document.is_index:
+                indexes.add(file.location)
+        for location, name in zip(originals, self.names.give(list(originals.values())), strict=True):
+            self.parts[location] = [name]
+            if location in indexes:
+                self.indexes[location] = name
+
+    def write_urlset(self, file: SitemapFile) -> None:
+        document = Document(file.data)
+        source = Source(_urlset_of(file.data) if document.is_list else file.data)
+        prefix = source.declare_images()
+        parts = self.parts[file.location]
+        name = parts[0]
+        gzipped = document.text.gzipped or name.lower().endswith(".gz")
+
+        def next_part() -> Path:
+            # Only a root can turn into an index: a child's parts join the index that it has.
+            if not file.parent and len(parts) == 1:
+                parts[0] = self.names.numbered(name, first=1)
+                (self.folder / name).rename(self.folder / parts[0])
+            parts.append(self.names.numbered(name, first=2))
+            return self.folder / parts[-1]
+
+        children = source.children(lambda page: self.page_edits(source, page, prefix))
+        _write(source, children, self.folder / name, next_part, gzipped)
+        if name != parts[0]:
+            with _created(self.folder / name, gzipped) as stream:
+                stream.writelines(_listing("sitemapindex", "sitemap", map(self.names.url, parts)))
+            parts.append(name)
+
+    def page_edits(self, source: Source, page: Element, prefix: str) -> Iterator[Edit]:
+        loc = page.find("loc")
+        ours = dict.fromkeys((loc and loc.text and self.images_of(loc.text)) or ())
+        has_images = page.find("image:image")
+        pictures = {self.same_picture(url) for url in ours} if has_images else set()
+        kept: set[str] = set()
+        replaced: set[str] = set()
+        for child in page.children:
+            if child.tag in DEPRECATED:
+                yield source.removal(child)
+            if child.tag != "image:image":
+                continue
+            url = _image_url(child)
+            if loc and pictures and url not in ours:
+                picture = self.same_picture(urls.resolve(loc.text, url) or url)
+                if picture in pictures:
+                    replaced.add(picture)
+                    yield source.removal(child)
+                    continue
+            if url in kept or len(kept) == MAX_IMAGES_PER_PAGE:
+                yield source.removal(child)
+            else:
+                kept.add(url)
+                yield from (source.removal(part) for part in child.children if part.tag in DEPRECATED)
+        new = [url for url in ours if url not in kept]
+        room = MAX_IMAGES_PER_PAGE - len(kept)
+        if replaced and len(new) > room:
+            # A picture that was listed must not lose its place to one that was not.
+            new.sort(key=lambda url: self.same_picture(url) not in replaced)
+        if loc and new:
+            indent = source.indent(loc)[-_WIDEST_INDENT:].decode()
+            opening, closing = f"{indent}<{prefix}:image><{prefix}:loc>", f"</{prefix}:loc></{prefix}:image>"
+            end = source.end(page.children[-1])
+            yield (
+                end,
+                end,
+                "".join(opening + escape(url, quote=False) + closing for url in new[:room]).encode(),
+            )
+
+    def write_index(self, file: SitemapFile) -> None:
+        source = Source(file.data)
+        name = self.indexes[file.location]
+        added = 0
+
+        def edits(entry: Element) -> Iterator[Edit]:
+            nonlocal added
+            if not (loc := entry.find("loc")) or not loc.text:
+                return
+            location = self.locations.get((file.location, loc.text)) or locate(loc.text, file.location)
+            if not (parts := self.parts.get(location or "")):
+                return
+            first, *others = map(self.names.url, parts)
+            if loc.text != first:
+                yield source.retext(loc, first)
+            end = source.end(entry)
+            for url in others:
+                added += 1
+                yield (
+                    end,
+                    end,
+                    source.indent(entry) + source.edited(entry.start, end, [source.retext(loc, url)]),
+                )
+
+        def overflow() -> Path:
+            raise Failed(f"{file.location} would outgrow the limits of an index. Divide it in two first.")
+
+        gzipped = source.document.text.gzipped or name.lower().endswith(".gz")
+        if (
+            _write(source, source.children(edits), self.folder / name, overflow, gzipped) + added
+            > MAX_PAGES_PER_FILE
+        ):
+            overflow()
+
+
+def _write(
+    source: Source,
+    children: Iterator[tuple[bytes, bool]],
+    path: Path,
+    next_part: Callable[[], Path],
+    gzipped: bool,
+) -> int:
+    """Write to `path` and, whenever a limit is reached, on to a next part. Returns the last one's entries."""
+    with ExitStack() as opened:
+        stream = opened.enter_context(_created(path, gzipped))
+        size, count = stream.write(source.head), 0
+        for (child, is_entry), (following, _) in pairwise(chain(children, [(b"", False)])):
+            needed = len(child) + len(source.end_tag if following else source.tail)
+            if is_entry and count and (count == MAX_PAGES_PER_FILE or size + needed > MAX_BYTES_PER_FILE):
+                stream.write(source.end_tag)
+                opened.close()
+                stream = opened.enter_context(_created(next_part(), gzipped))
+                size, count = stream.write(source.head), 0
+            size += stream.write(child)
+            count += is_entry
+        stream.write(source.tail)
+    return count
+
+
+@contextmanager
+def _created(path: Path, gzipped: bool) -> Iterator[io.BufferedIOBase]:
+    with path.open("xb") as plain:
+        if not gzipped:
+            yield plain
+            return
+        # With no name and no time in its header, the same content gives the same bytes.
+        with gzip.GzipFile("", "wb", 6, plain, mtime=0) as packed:
+            yield packed
+
+
+@contextmanager
+def _naming(file: SitemapFile) -> Iterator[None]:
+    try:
+        yield
+    except BadSitemap as error:
+        raise BadSitemap(f"{file.location}: {error}") from None
+
+
+def _image_url(image: Element) -> str:
+    loc = image.find("image:loc")
+    return loc.text if loc else ""
+
+
+def _urlset_of(plain_list: bytes) -> bytes:
+    locs = (_fit_for_xml(listed.loc) for listed in entries(plain_list))
+    return b"".join(_listing("urlset", "url", filter(None, locs)))
+
+
+def _fit_for_xml(line: str) -> str | None:
+    """A line of a list as written, or encoded where it must be; None if it is no URL."""
+    origin, broken = check_url(line)
+    if not origin:
+        return None
+    return urls.absolute(line) if Rule.URL_CHARACTERS in broken else line
+
+
+def _listing(root: str, entry: str, locs: Iterable[str]) -> Iterator[bytes]:
+    yield DECLARATION + f'<{root} xmlns="{SITEMAP_NS}">'.encode()
+    for loc in locs:
+        yield f"\n<{entry}><loc>{escape(loc, quote=False)}</loc></{entry}>".encode()
+    yield f"\n</{root}>\n".encode()
