@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 from sitemap_images.model import IMAGE_NS, MAX_PAGES_PER_FILE, SITEMAP_NS
@@ -75,17 +76,17 @@ def measure(arguments, pages):
 
 def main(rounds=3):
     met = True
+    has_command = find_spec("sitemap_images.cli.validate")
+    validate = ["-m", "sitemap_images", "validate"] if has_command else ["-c", VALIDATE]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sitemap.xml")
         for images in IMAGES_A_PAGE:
             pages = write(path, images)
-            commands = (["-c", VALIDATE, path], ["-c", READ, path])
+            commands = ([*validate, path], ["-c", READ, path])
             runs = [[measure(command, pages) for command in commands] for _ in range(rounds)]
             (ours, our_peak), (theirs, their_peak) = map(min, zip(*runs, strict=True))
             print(f"{path.stat().st_size / 1e6:.1f} MB, {pages:,} pages of {images} images, best of {rounds}")
-            print(
-                f"  validate                 {ours:5.2f} s  {our_peak:4.0f} MB  {theirs / ours:.1f}x as fast"
-            )
+            print(f"  validate                 {ours:5.2f} s  {our_peak:4.0f} MB  {theirs / ours:.1f}x as fast")
             print(f"  ultimate-sitemap-parser  {theirs:5.2f} s  {their_peak:4.0f} MB")
             met &= theirs / ours >= LEAST_RATIO and our_peak < MOST_MEGABYTES
     return int(not met)

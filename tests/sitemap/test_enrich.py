@@ -138,6 +138,7 @@ def test_deprecated_tags_go(enrich):
         pytest.param(urlset(page("a"), attributes=' xmlns:image="x"'), id="prefix-taken"),
         pytest.param(urlset(page("a").replace("<url", '<url xmlns:image="x"'), attributes=""), id="taken-below"),
         pytest.param(urlset(page("a"), attributes=IMAGES.replace("1.1", "1.0")), id="misspelled"),
+        pytest.param(urlset(page("a"), attributes=f' xmlns:i="sitemap-image"{IMAGES}'), id="right-and-wrong"),
     ],
 )
 def test_the_image_namespace_is_declared_once(enrich, content):

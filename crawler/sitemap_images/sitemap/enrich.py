@@ -176,10 +176,7 @@ class _Run:
             raise Failed(f"{file.location} would outgrow the limits of an index. Divide it in two first.")
 
         gzipped = source.document.text.gzipped or name.lower().endswith(".gz")
-        if (
-            _write(source, source.children(edits), self.folder / name, overflow, gzipped) + added
-            > MAX_PAGES_PER_FILE
-        ):
+        if _write(source, source.children(edits), self.folder / name, overflow, gzipped) + added > MAX_PAGES_PER_FILE:
             overflow()
 
 

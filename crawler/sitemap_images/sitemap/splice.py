@@ -56,7 +56,7 @@ class Source:
         """Bind the image namespace on the root, unless it is bound there, and return its prefix."""
         tag = self._root_tag
         taken = set(_REBINDING.findall(self.text, self._root.end()))
-        for found in _ATTRIBUTE.finditer(tag):
+        for found in sorted(_ATTRIBUTE.finditer(tag), key=lambda each: each[2][1:-1] != IMAGE_NS.encode()):
             kind, _, prefix = found[1].partition(b":")
             if kind != b"xmlns" or not prefix or prefix in taken:
                 continue

@@ -102,11 +102,7 @@ def _children(index: SitemapFile, depth: int, claims: dict[Path, str]) -> Iterat
         for child in entries(index.data):
             location = locate(child.loc, index.location)
             # One file cannot stand for both /a/sitemap.xml and /b/sitemap.xml.
-            if (
-                location
-                and not _is_url(location)
-                and claims.setdefault(Path(location), child.loc) != child.loc
-            ):
+            if location and not _is_url(location) and claims.setdefault(Path(location), child.loc) != child.loc:
                 location = urls.absolute(child.loc) or location
             refusal = ""
             if not location:
