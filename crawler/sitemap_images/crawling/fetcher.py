@@ -11,16 +11,14 @@ from sitemap_images import typed, urls
 from sitemap_images.job import Job
 from sitemap_images.model import DAY, Summary
 from sitemap_images.site import Site
-from sitemap_images.web import robots
+from sitemap_images.web import permission
 from sitemap_images.web.access import Access
-from sitemap_images.web.answers import Answer, Ask, Blocked, FetchError, Final, TimedOut
+from sitemap_images.web.answers import Answer, Ask, FetchError, Final, TimedOut
 from sitemap_images.web.client import Client
-from sitemap_images.web.pace import MAX_PAUSE, Pace
+from sitemap_images.web.pace import Pace
 from sitemap_images.web.robots import Robots
 
-MAX_REDIRECTS = 5
 _PAUSES = (0.1, 0.3, 0.9)  # before the second, third and fourth attempt
-_ROBOTS = Ask(limit=robots.MAX_BYTES, partial=True, robots=False)
 _END_TAG = re.compile(rb"</(?:html|body)", re.I)
 _HEAD_END = re.compile(rb"</head>", re.I)
 _INSIDE_A_TAG = re.compile(rb"<[a-zA-Z/][^>]*+\Z")
@@ -66,23 +64,11 @@ class Fetcher:
 
     async def follow(self, url: str, ask: Ask) -> Answer:
         """The answer at the end of any redirects."""
-        for _ in range(MAX_REDIRECTS + 1):
-            answer = await self.get(url, ask)
-            if not (target := answer.location):
-                return answer
-            # A staging site may send us to its public address.
-            url = self.site.crawled(target) if self.site else target
-        raise TooManyRedirects(f"more than {MAX_REDIRECTS} redirects")
+        return await permission.follow(self.get, url, ask, self.site)
 
     async def check(self, url: str) -> None:
         """Raises if we may not request a URL."""
-        if self.site and not self.site.admits(url):
-            raise Blocked("its host is not an --image-host")
-        rules = await self.robots(urls.origin(url))
-        if rules.error:
-            raise Final(f"its host's robots.txt could not be had ({rules.error})")
-        if not rules.lets_us_fetch(self.site.published(url) if self.site and self.job.robots_file else url):
-            raise Blocked("robots.txt forbids it")
+        await permission.check(url, self.site, self.robots, rules_are_public=bool(self.job.robots_file))
 
     async def robots(self, origin: str) -> Robots:
         expires, reading = self._reading.get(origin, (0, None))
@@ -120,11 +106,8 @@ class Fetcher:
         if is_ours and self.job.robots_file:
             rules = Robots(typed.file_text(self.job.robots_file).encode())
         else:
-            rules = await self._fetch_robots(origin)
-        if rules.delay > MAX_PAUSE:
-            rules.error = (
-                f"it asks for a Crawl-delay of {rules.delay:g} s, and {MAX_PAUSE} s is the most we wait"
-            )
+            rules = await permission.fetch_robots(self.get, origin, self.site)
+        rules = permission.within_patience(rules)
         if rules.error and origin in self.rules:
             return self.rules[origin]
         if rules.error and not is_ours:
@@ -133,19 +116,6 @@ class Fetcher:
             self.pace(origin).delay = max(self.pace(origin).delay, rules.delay)
         self.rules[origin] = rules
         return rules
-
-    async def _fetch_robots(self, origin: str) -> Robots:
-        try:
-            answer = await self.follow(origin + "/robots.txt", _ROBOTS)
-        except TooManyRedirects:
-            return Robots()
-        except FetchError as error:
-            return Robots(error=str(error))
-        return Robots(error=answer.problem) if answer.failing else Robots(answer.body if answer.ok else b"")
-
-
-class TooManyRedirects(Final):
-    pass
 
 
 def _may_be_cut(answer: Answer) -> bool:

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from sitemap_images import dates, records
 from sitemap_images.crawling.assets import Assets
-from sitemap_images.crawling.fetcher import MAX_REDIRECTS
 from sitemap_images.crawling.renderer import Renderer
 from sitemap_images.model import DAY, Outline, Page, Reason
 from sitemap_images.read import directives, pictures
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.page import VERSION, Reading
 from sitemap_images.web.answers import Answer, Ask, Blocked, FetchError, TooBig, if_changed
+from sitemap_images.web.permission import MAX_REDIRECTS
 
 KEEP_FAILING_DAYS = 14
 TRUST_DAYS = 28
