@@ -30,6 +30,7 @@ class Readers:
         self._executor: Executor | None = None
         self._cluster = None
         self._browsers: Executor = ThreadPoolExecutor(tabs, "render")
+        self.on_close: list[Callable[[], None]] = []
         self._queue: deque[_Waiting] = deque()
         self._batches: set[asyncio.Task[None]] = set()
         self._starting: Executor | None = None
@@ -91,6 +92,8 @@ class Readers:
             batch.cancel()
         self._queue.clear()
         self._browsers.shutdown(wait=False, cancel_futures=True)
+        for clear_up in self.on_close:
+            clear_up()
         if self._cluster:
             self._cluster.close()
         elif executor := self._executor or self._starting:
