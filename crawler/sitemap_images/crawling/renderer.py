@@ -1,11 +1,18 @@
 """Which pages are opened in a browser."""
 
+import time
 from collections import defaultdict
+from uuid import uuid4
+
+from multidict import CIMultiDict
 
 from sitemap_images.crawling.fetcher import Fetcher
 from sitemap_images.model import Failed, Outline
+from sitemap_images.read import rendering
+from sitemap_images.read.order import NoBrowser, Order, Overloaded
 from sitemap_images.read.page import Reading
 from sitemap_images.read.readers import Readers
+from sitemap_images.web.answers import Answer
 
 SAMPLES = 3  # of each template
 _TOLERATED_SHARE = 1 / 5  # of shells that cannot be rendered
@@ -21,6 +28,8 @@ class Renderer:
         self._unrendered: dict[int, set[str]] = defaultdict(set)  # by template
         self._sampled: dict[int, set[str]] = defaultdict(set)
         self._gainful: set[int] = set()
+        self._run = uuid4().hex
+        readers.on_close.append(lambda: rendering.finish(self._run))
 
     def wants(self, url: str, outline: Outline) -> bool:
         if self.job.render == "never" or (outline.refresh and not outline.rendered):
@@ -61,22 +70,11 @@ class Renderer:
 
     async def render(self, reading: Reading) -> bytes | None:
         """The packed facts; None if there is no browser and the job can do without. Raises Unreadable."""
-        from sitemap_images.read import rendering
-
         if not self.no_browser:
-            pace = self.fetcher.pace(reading.site.origin)
-            async with pace.for_browser() as delay:
-                order = rendering.Order(
-                    reading, self.fetcher.client.access, dict(self.fetcher.rules), delay, self.job.chromium,
-                    anonymous=self.job.lists_public_only, robots_are_public=bool(self.job.robots_file),
-                )  # fmt: skip
-                try:
-                    record = await self.readers.render(rendering.render_and_read, order)
-                except rendering.NoBrowser as error:
-                    self.no_browser = str(error)
-                else:
-                    self.summary.rendered += 1
-                    return record
+            try:
+                return await self._in_turn(reading)
+            except NoBrowser as error:
+                self.no_browser = str(error)
         if self.job.render != "shells":
             raise Failed(f"--render {self.job.render} needs a browser. {self.no_browser}")
         return None
@@ -85,11 +83,31 @@ class Renderer:
         """A site that is mostly shells would get a thin sitemap."""
         if not self.shells:
             return
-        what = f"{len(self.shells):,} of {self.summary.crawled:,} pages, such as {min(self.shells)}, are empty until JavaScript runs"
-        if self.no_browser and (
-            start in self.shells or len(self.shells) >= self.summary.crawled * _TOLERATED_SHARE
-        ):
-            raise Failed(
-                f"{what}. {self.no_browser}\nTo list only what needs no browser, add --render never."
-            )
+        share = f"{len(self.shells):,} of {self.summary.crawled:,} pages"
+        what = f"{share}, such as {min(self.shells)}, are empty until JavaScript runs"
+        if self.no_browser and (start in self.shells or len(self.shells) >= self.summary.crawled * _TOLERATED_SHARE):
+            raise Failed(f"{what}. {self.no_browser}\nTo list only what needs no browser, add --render never.")
         self.summary.warn(f"{what}, and were not rendered. {self.no_browser}".strip())
+
+    async def _in_turn(self, reading: Reading) -> bytes:
+        fetcher, job = self.fetcher, self.job
+        pace = fetcher.pace(reading.site.origin)
+        async with pace.for_browser() as delay:
+            order = Order(
+                reading,
+                fetcher.client.access,
+                dict(fetcher.rules),
+                delay,
+                job.chromium,
+                anonymous=job.lists_public_only,
+                robots_are_public=bool(job.robots_file),
+                run=self._run,
+            )
+            began = time.monotonic()
+            try:
+                record = await self.readers.render(rendering.render_and_read, order)
+            except Overloaded as error:
+                pace.learn(Answer(reading.url, error.status, CIMultiDict({"Retry-After": error.retry_after})), began)
+                raise
+        self.summary.rendered += 1
+        return record

@@ -25,9 +25,7 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise Failed(
-                "--cluster needs Dask. In the project's folder, run: pip install '.[cluster]'"
-            ) from None
+            raise Failed("--cluster needs Dask. In the project's folder, run: pip install '.[cluster]'") from None
         self.address = address
         self._killed = distributed.KilledWorker
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what goes wrong is reported from here
@@ -47,9 +45,7 @@ class Cluster:
     async def run(self, function: Callable[..., T], *args: Any) -> T:
         """Dask hands the work of a worker that dies to another."""
         # Sealed, so that a worker checks its version before it unpacks our classes, and logs no credentials.
-        future = asyncio.wrap_future(
-            self._executor.submit(_perform, release(), pickle.dumps((function, args)))
-        )
+        future = asyncio.wrap_future(self._executor.submit(_perform, release(), pickle.dumps((function, args))))
         try:
             alone = 0
             while not (await asyncio.wait([future], timeout=_CHECK_SECONDS))[0]:
@@ -59,9 +55,7 @@ class Cluster:
         finally:
             future.cancel()
         if future.cancelled():
-            raise Failed(
-                f"The cluster at {self.address} lost its scheduler or all its workers. Run again to resume."
-            )
+            raise Failed(f"The cluster at {self.address} lost its scheduler or all its workers. Run again to resume.")
         if isinstance(future.exception(), self._killed):
             raise BrokenExecutor
         if error := future.exception():

@@ -1,0 +1,215 @@
+// Runs in every frame before the page's own scripts. tab.py calls what it leaves in `__sitemapImages`.
+(() => {
+  "use strict";
+
+  // Ways out that are not requests, or whose requests look like any other.
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker", "fetchLater"]) {
+    delete window[name];
+  }
+  window.open = () => null;
+  navigator.sendBeacon = () => true;
+  const { fetch, setTimeout, requestAnimationFrame, requestIdleCallback, getComputedStyle, Promise, URL } = window;
+  window.fetch = function (resource, options) {
+    const isBeacon = options?.keepalive && options.method?.toUpperCase() === "POST";
+    return isBeacon ? Promise.resolve(new Response(null, { status: 204 })) : fetch(...arguments);
+  };
+  if (window !== top || !location.protocol.startsWith("http")) return;
+
+  // These two belong to the tab, and would carry over from its last page.
+  sessionStorage.clear();
+  window.name = "";
+
+  const IDLE_MILLISECONDS = 250;
+  const ROUTE_ATTRIBUTES = ["routerlink", "data-href", "data-route", "to", "href"];
+  const UNREAD = new Set(["script", "style", "noscript", "template"]);
+  const VOID = new Set(["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"]);
+  const NAMES_A_FILE = /url\("http/;
+
+  const start = new URL(location.href);
+  let base = "";
+  const now = performance.now.bind(performance);
+  const after = (object, name, hook) => {
+    const original = object[name];
+    object[name] = function (...given) {
+      const result = original.apply(this, given);
+      hook(this, result, given);
+      return result;
+    };
+  };
+
+  // What the page is doing
+
+  let changed = true;
+  const observer = new MutationObserver(() => (changed = true));
+  const roots = [];
+  const shadows = new WeakMap();
+  const watch = (root) => {
+    roots.push(root);
+    observer.observe(root, { subtree: true, childList: true, attributes: true });
+  };
+  watch(document);
+  after(Element.prototype, "attachShadow", (host, root) => (shadows.set(host, root), watch(root)));
+  const all = (selector) => roots.flatMap((root) => (root.isConnected ? [...root.querySelectorAll(selector)] : []));
+
+  const timers = new Map(); // when each is first due
+  for (const kind of ["Timeout", "Interval"]) {
+    const set = window[`set${kind}`];
+    window[`set${kind}`] = (handler, delay, ...given) => {
+      const id = set(handler, delay, ...given);
+      timers.set(id, now() + (Number(delay) || 0));
+      setTimeout(() => (changed = timers.delete(id) || changed), delay);
+      return id;
+    };
+    after(window, `clear${kind}`, (_, __, [id]) => timers.delete(id));
+  }
+
+  let bodies = 0; // being read
+  for (const name of ["json", "text", "arrayBuffer"]) {
+    after(Response.prototype, name, (_, reading) => {
+      const done = () => ((changed = true), bodies--);
+      bodies++;
+      reading.then(done, done);
+    });
+  }
+
+  const links = new Set();
+  const pictures = new Set();
+  for (const name of ["pushState", "replaceState"]) {
+    after(History.prototype, name, () => isAnotherPath() || name === "pushState" ? links.add(location.href) : 0);
+  }
+
+  function isAnotherPath() {
+    const bare = (url) => url.pathname.replace(/\/(index\.html?)?$/, "");
+    return bare(location) !== bare(start);
+  }
+
+  const pictureElements = () => all('img, [style*="url("]');
+  const addressOf = (element) => element.getAttribute("src") || element.getAttribute("srcset") || element.style.backgroundImage;
+
+  /** After the next frame: whether there is more to wait for within `patience`, and how much has been seen. */
+  async function look(patience) {
+    const limit = now() + patience;
+    await new Promise(requestAnimationFrame);
+    const idle = await new Promise((done) => requestIdleCallback(done, { timeout: IDLE_MILLISECONDS }));
+    const busy =
+      changed || bodies > 0 || idle.didTimeout || document.readyState === "loading" || [...timers.values()].some((due) => due < limit);
+    if (changed) {
+      for (const element of pictureElements()) pictures.add(addressOf(element));
+      for (const link of all("a[href]")) if (typeof link.href === "string") links.add(link.href);
+    }
+    changed = false;
+    return [busy, pictures.size, links.size];
+  }
+
+  /** Where a router has taken the page, if to another. */
+  function arrive() {
+    base = document.baseURI;
+    return isAnotherPath() ? location.href : "";
+  }
+
+  // Making it show more
+
+  const passed = new Map(); // the markup of pictures that were in view, which a virtualized list will remove
+  const reached = new WeakMap(); // how far each box has been scrolled, as some pages scroll back
+
+  /** Moves everything that scrolls by nearly its own size. Says "end" if something got there, and "" if nothing moved. */
+  function scroll() {
+    let result = "";
+    const page = document.scrollingElement ?? document.documentElement;
+    const scrolls = (box, overflow) => box === page || /auto|scroll/.test(getComputedStyle(box)[overflow]);
+    const moves = [];
+    for (const box of all("*")) {
+      const [top, left] = reached.get(box) ?? [0, 0];
+      const down = box.clientHeight && box.scrollHeight - box.clientHeight > top + 1 && scrolls(box, "overflowY");
+      const across = box.clientWidth && box.scrollWidth - box.clientWidth > left + 1 && scrolls(box, "overflowX");
+      if (!down && !across) continue;
+      const ends = [box.scrollHeight - box.clientHeight, box.scrollWidth - box.clientWidth];
+      const to = [Math.min(ends[0], top + box.clientHeight * 0.9), Math.min(ends[1], left + box.clientWidth * 0.9)];
+      result = result === "end" || (down && to[0] === ends[0]) || (across && to[1] === ends[1]) ? "end" : "on";
+      moves.push([box, to]);
+    }
+    if (result) keepThoseInView();
+    for (const [box, [top, left]] of moves) {
+      reached.set(box, [top, left]);
+      box.scrollTo({ top, left, behavior: "instant" });
+    }
+    return result;
+  }
+
+  /** One that is out of view may still be a placeholder. */
+  function keepThoseInView() {
+    for (const element of pictureElements()) {
+      const { top, bottom, left, right } = element.getBoundingClientRect();
+      if (bottom <= 0 || right <= 0 || top >= innerHeight || left >= innerWidth) continue;
+      const link = element.closest("a[href]");
+      const shown = element.localName === "img" ? markup(element.closest("picture") ?? element) : `${opening(element)}</${element.localName}>`;
+      passed.set(addressOf(element), link && link !== element ? `${opening(link)}${shown}</a>` : shown);
+    }
+  }
+
+  const followed = new Set();
+
+  /** A route behind `#/` is no page of its own to a search engine, so its pictures are this page's. */
+  function nextHashRoute() {
+    followed.add(location.href);
+    const here = location.href.split("#")[0];
+    const next = [...links].find((link) => !followed.has(link) && ["#/", "#!"].some((mark) => link.startsWith(here + mark)));
+    if (!next) return false;
+    followed.add(next);
+    for (const box of all("*")) if (reached.delete(box)) box.scrollTo({ top: 0, left: 0, behavior: "instant" });
+    location.href = next;
+    return true;
+  }
+
+  // Writing it down
+
+  const quoted = (value) => `"${value.replace(/&/g, "&amp;").replace(/"/g, "&quot;")}"`;
+
+  /** The files that a computed style shows, with the size of the box, by which the reader knows an icon. */
+  function painted(style) {
+    const { backgroundImage, content } = style;
+    const files = [backgroundImage, content].filter((value) => NAMES_A_FILE.test(value));
+    if (!files.length) return "";
+    const size = ["width", "height"].filter((side) => /^[1-9][\d.]*px$/.test(style[side]));
+    return [...files.map((file) => `background-image:${file}`), ...size.map((side) => `${side}:${parseInt(style[side])}px`)].join(";");
+  }
+
+  function opening(element) {
+    let tag = `<${element.localName}`;
+    for (const name of element.getAttributeNames()) {
+      if (name !== "style") tag += ` ${name}=${quoted(element.getAttribute(name) ?? "")}`;
+    }
+    const inline = element.getAttribute("style") ?? "";
+    const style = element.style?.backgroundImage.includes("url(") ? inline : [inline, painted(getComputedStyle(element))].filter(Boolean).join(";");
+    return style ? `${tag} style=${quoted(style)}>` : `${tag}>`;
+  }
+
+  /** Without text, which the reader has no use for. */
+  function markup(element) {
+    const name = element.localName;
+    if (UNREAD.has(name)) return "";
+    let text = opening(element);
+    if (VOID.has(name)) return text;
+    for (const pseudo of element instanceof HTMLElement ? ["::before", "::after"] : []) {
+      const style = getComputedStyle(element, pseudo);
+      const shown = style.content !== "none" && painted(style);
+      if (shown) text += `<span style=${quoted(shown)}></span>`;
+    }
+    const route = name !== "a" && ROUTE_ATTRIBUTES.map((each) => element.getAttribute(each)).find((value) => value?.startsWith("/"));
+    if (route && element instanceof HTMLElement) links.add(new URL(route, start).href);
+    for (const parent of [shadows.get(element) ?? element.shadowRoot, element]) {
+      for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) text += markup(child);
+    }
+    return `${text}</${name}>`;
+  }
+
+  function html() {
+    const page = document.documentElement ? markup(document.documentElement) : "";
+    for (const element of pictureElements()) passed.delete(addressOf(element));
+    const present = new Set(all("a[href]").map((link) => link.href));
+    const others = [...links].filter((link) => !present.has(link)).map((link) => `<a href=${quoted(link)}></a>`);
+    return `${page}<base href=${quoted(base)}>${[...passed.values(), ...others].join("")}`.toWellFormed();
+  }
+
+  Object.defineProperty(window, "__sitemapImages", { value: { look, arrive, scroll, nextHashRoute, html } });
+})();
