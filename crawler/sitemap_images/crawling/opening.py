@@ -150,7 +150,7 @@ class Declared:
             raise
 
 
-async def seed(spider: SiteSpider, walker: Walker, start: Page) -> None:
+async def seed(spider: SiteSpider, walker: Walker, start: Page, sitemaps: Declared | None = None) -> None:
     """Add the declared pages to the frontier. While a sitemap is failing, what it last listed stands in."""
     frontier, site = walker.frontier, spider.scope.site
 
@@ -163,7 +163,7 @@ async def seed(spider: SiteSpider, walker: Walker, start: Page) -> None:
     if spider.job.max_depth is not None:  # a depth counts links, and a sitemap would put every page at 1
         return
     spider.doing = "Reading sitemaps"
-    async for listed in (declared := Declared(spider.fetcher, site)):
+    async for listed in (declared := sitemaps or Declared(spider.fetcher, site)):
         for each in listed:
             if (url := urls.resolve(site.root, each.loc)) and (url := site.page(url)):
                 declare(url, sys.intern(dates.w3c(each.lastmod)))
