@@ -23,6 +23,7 @@ MIGRATIONS = [
     CREATE TABLE entries (url TEXT PRIMARY KEY, found TEXT NOT NULL, images BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE pictures (key INTEGER PRIMARY KEY);
     CREATE TABLE unannounced (url TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE audited (kind TEXT, url TEXT, PRIMARY KEY (kind, url)) WITHOUT ROWID;
     """,
 ]
 
