@@ -1,0 +1,16 @@
+"""`audit`."""
+
+import msgspec
+
+from sitemap_images.audit import kinds
+from sitemap_images.cli.outcome import DONE, FINDINGS, Outcome
+from sitemap_images.crawling.runner import run
+from sitemap_images.job import Job
+from sitemap_images.progress import Progress
+
+
+def perform(job: Job, progress: Progress | None) -> Outcome:
+    kinds.failing(job.fail_on)  # refuse a wrong value before any folder is made
+    audit, failed, text = run(job, progress, handle_signals=True)
+    data = msgspec.to_builtins(audit) | {"out": str(job.out), "failed_on": [tally.kind.value for tally in failed]}
+    return Outcome(FINDINGS if failed else DONE, text, data)
