@@ -1,38 +1,22 @@
 """How a run says how far it is."""
 
 import logging
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
-from sitemap_images.model import Failed, Summary
-
-logger = logging.getLogger("sitemap_images")
+from sitemap_images.model import Summary
 
 
-class Progress(Protocol):
-    seconds: float  # between calls
+class Progress(NamedTuple):
+    seconds: float  # between lines
+    show: Callable[[str], object]
 
-    def __call__(self, doing: str, summary: Summary, waiting: int) -> None: ...
+
+in_the_log = Progress(10, logging.getLogger("sitemap_images").info)
 
 
 def line(doing: str, summary: Summary, waiting: int) -> str:
-    counts = {"pages": summary.crawled, "waiting": waiting, "unchanged": summary.unchanged}
-    counts |= {"rendered": summary.rendered, "failed": summary.failed, "requests": summary.requests}
-    return f"{doing}: " + ", ".join(
-        f"{count:,} {name}" for name, count in counts.items() if count or name == "pages"
-    )
-
-
-class LogProgress:
-    """For `scrapy crawl` and Scrapyd, where the log is all that the user sees."""
-
-    seconds = 10.0
-
-    def __call__(self, doing: str, summary: Summary, waiting: int) -> None:
-        logger.info("%s", line(doing, summary, waiting))
-
-    def refuse(self, error: Failed) -> int:
-        logger.error("%s", error)
-        return 2
-
-
-log_progress = LogProgress()
+    counts = {"waiting": waiting, "unchanged": summary.unchanged, "rendered": summary.rendered}
+    counts |= {"failed": summary.failed, "requests": summary.requests}
+    more = "".join(f", {number:,} {name}" for name, number in counts.items() if number)
+    return f"{doing}: {summary.crawled:,} pages{more}"

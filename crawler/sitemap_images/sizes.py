@@ -48,7 +48,7 @@ RULES = (
          rf"(?:\.progressive)?{_EXTENSION}"),
     Rule("Wix", "/v1/f|/v1/crop/", r"(/media/[^/]+)/v1/(?:fill|fit|crop)/.*", r"\1"),
     Rule("Gatsby", "/static/", r"(/static/[0-9a-f]{32})/[0-9a-f]{5}/.*", r"\1", derivable=False),
-    Rule("Drupal", "/styles/", r"/styles/[^/]+/(?:public|private|s3)(/[^?]+).*", r"\1"),
+    Rule("Drupal", "/styles/", r"/styles/[^/]+/(?:public|private|s3)(/[^?]+?\.\w{3,4})(?:\.webp|\.avif)?(?:\?.*)?$", r"\1"),
     Rule("Magento", "/catalog/product/cache/", r"/cache/[0-9a-f]{32}(?=/)"),
     Rule("Webflow", "-p-", rf"-p-(?:500|800|1080|1600|2000|2600|3200){_EXTENSION}"),
     Rule("Cloudinary", "/s--", rf"(/image/\w+/)s--[\w-]+--/(?:{_CLOUDINARY_STEP})*", r"\1", derivable=False),
@@ -58,9 +58,7 @@ RULES = (
 )  # fmt: skip
 
 # imgix, WordPress.com, Shopify, Squarespace and many more take the size from the query.
-_SIZE_PARAMETER = re.compile(
-    r"(?:w|h|width|height|max-[wh]|resize|fit)=[\d.]+(?:(?:,|%2C)\d+)?|format=\d+w", re.I
-)
+_SIZE_PARAMETER = re.compile(r"(?:w|h|width|height|max-[wh]|resize|fit)=[\d.]+(?:(?:,|%2C)\d+)?|format=\d+w", re.I)
 _STYLE_PARAMETER = re.compile(
     r"(?:q|quality|dpr|ssl|zoom)=[\d.]+|(?:fit|crop|fm|format|auto|strip|cs|ixlib|ixid)=.*", re.I
 )

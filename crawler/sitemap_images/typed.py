@@ -142,16 +142,14 @@ def folder_url(value: object) -> str:
 
 def site(value: object) -> tuple[str, str | None]:
     """A URL or an absolute path, and the USER:PASSWORD that the URL held."""
-    if value is None or not (given := str(value).strip()):
+    if value is None or not (given := str(value).strip().strip("<>")):
         raise ValueError("Name a site: a URL, a host name or a folder.")
     if "://" not in given:
         place = Path(given).expanduser()
         # A folder named after the site, as a mirror or an earlier --out leaves, is not the site.
-        if place.exists() and not (
-            place.is_dir() and _is_host_name(given) and not any(place.glob("index.htm*"))
-        ):
+        if place.exists() and not (place.is_dir() and _is_host_name(given) and not any(place.glob("index.htm*"))):
             return str(place.resolve()), None
-        first = given.partition("/")[0]
+        first = given.removeprefix("//").partition("/")[0]
         if not _is_host_name(first.rpartition("@")[2]) or first.lower().endswith(_FILE_ENDINGS):
             raise ValueError(f"There is no file or folder {given!r}. For a site, start with https://")
     address = url(given)
@@ -174,9 +172,7 @@ def names_a_file(place: Path) -> bool:
 
 
 def _is_host_name(name: str) -> bool:
-    return bool(
-        re.fullmatch(r"(?:localhost|[\w-]+(?:\.[\w-]+)+\.?|\[[\da-f:]+\]|[\w-]+(?=:))(?::\d+)?", name, re.I)
-    )
+    return bool(re.fullmatch(r"(?:localhost|[\w-]+(?:\.[\w-]+)+\.?|\[[\da-f:]+\]|[\w-]+(?=:))(?::\d+)?", name, re.I))
 
 
 def _with_scheme(address: str) -> str:

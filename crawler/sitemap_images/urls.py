@@ -46,7 +46,7 @@ def resolve(base: str, reference: str) -> str | None:
 
 def absolute(url: str) -> str | None:
     """Like `resolve`, for a URL that must stand on its own."""
-    return resolve(url, url) if url[:4].lower() == "http" else None
+    return resolve("about:blank", url) if url[:4].lower() == "http" else None
 
 
 def page_url(url: str) -> str:

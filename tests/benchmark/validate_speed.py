@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
 from sitemap_images.model import IMAGE_NS, MAX_PAGES_PER_FILE, SITEMAP_NS
@@ -20,19 +19,6 @@ IMAGES_A_PAGE = (8, 200)
 LEAST_RATIO = 2
 MOST_MEGABYTES = 150
 
-VALIDATE = """
-import asyncio, sys
-from sitemap_images.sitemap.validate import Validator, describe
-from sitemap_images.sitemap.walk import walk
-
-async def main():
-    validator = Validator()
-    async for file in walk([sys.argv[1]], None):
-        validator.check(file)
-    print(describe(validator.result()))
-
-asyncio.run(main())
-"""
 READ = """
 import sys
 from pathlib import Path
@@ -76,13 +62,11 @@ def measure(arguments, pages):
 
 def main(rounds=3):
     met = True
-    has_command = find_spec("sitemap_images.cli.validate")
-    validate = ["-m", "sitemap_images", "validate"] if has_command else ["-c", VALIDATE]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sitemap.xml")
         for images in IMAGES_A_PAGE:
             pages = write(path, images)
-            commands = ([*validate, path], ["-c", READ, path])
+            commands = (["-m", "sitemap_images", "validate", path], ["-c", READ, path])
             runs = [[measure(command, pages) for command in commands] for _ in range(rounds)]
             (ours, our_peak), (theirs, their_peak) = map(min, zip(*runs, strict=True))
             print(f"{path.stat().st_size / 1e6:.1f} MB, {pages:,} pages of {images} images, best of {rounds}")

@@ -92,7 +92,7 @@ class Listing:
             for sighting in choice.listed:
                 images[sighting.url] = sighting.source
             if choice.reason:
-                summary.leave_out_image(choice.reason, choice.picture.sightings[0].url)
+                summary.leave_out_image(choice.reason, published(choice.picture.sightings[0].url))
         if self.site.public:
             images = {published(url): source for url, source in images.items()}
         lastmod = page.declared or ""
@@ -109,12 +109,8 @@ class Listing:
             keep = [self._homes.get(image, entry.url) == entry.url for image in entry.images]
             for number, source in enumerate(entry.sources) if self._script_homes else ():
                 if source is Source.EXTERNAL_SCRIPT:
-                    keep[number] &= (
-                        self._script_homes.get(self._key(entry.images[number]), entry.url) == entry.url
-                    )
-            dropped = [
-                (Reason.SITE_WIDE, image) for image, kept in zip(entry.images, keep, strict=True) if not kept
-            ]
+                    keep[number] &= self._script_homes.get(self._key(entry.images[number]), entry.url) == entry.url
+            dropped = [(Reason.SITE_WIDE, image) for image, kept in zip(entry.images, keep, strict=True) if not kept]
             entry.images, entry.sources = (
                 list(compress(entry.images, keep)),
                 list(compress(entry.sources, keep)),

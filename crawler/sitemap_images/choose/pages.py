@@ -110,10 +110,7 @@ class Duplicates:
             paths[canonical].add(url.partition("?")[0])
         canonical = max(paths, key=lambda each: len(paths[each]), default="")
         naming = len(paths[canonical] | {canonical.partition("?")[0]})
-        if (
-            naming * 2 > _FAULTY_FROM_PATHS
-            and naming * 2 > (total := self._pages.count_paths()) >= _FAULTY_FROM_PATHS
-        ):
+        if naming * 2 > _FAULTY_FROM_PATHS and naming * 2 > self._pages.count_paths() >= _FAULTY_FROM_PATHS:
             self.faulty_canonical = canonical
 
 

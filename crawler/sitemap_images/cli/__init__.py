@@ -1,6 +1,7 @@
 """The command line. A command's own module is imported only when it runs, so that --help is quick."""
 
 import gc
+import io
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -28,17 +29,15 @@ def group() -> None:
     """Find every picture on a site, and list them for Google."""
 
 
-@group.command()
+@group.command("run")
 @click.argument("jobs", metavar="JOBS.toml", type=click.Path())
-@click.option(
-    "--quiet", is_flag=True, envvar=variable("quiet"), help="Print nothing unless something is wrong."
-)
+@click.option("--quiet", is_flag=True, envvar=variable("quiet"), help="Print nothing unless something is wrong.")
 @click.option("--json", is_flag=True, envvar=variable("json"), help="Print the results as JSON.")
-def run(jobs: str, quiet: bool, json: bool) -> None:
+def run_jobs(jobs: str, quiet: bool, json: bool) -> None:
     """Run the jobs in a file, several at a time."""
-    from sitemap_images.cli import run as command
+    from sitemap_images.cli import run
 
-    sys.exit(command.main(jobs, quiet=quiet, json=json))
+    sys.exit(run.main(jobs, quiet=quiet, json=json))
 
 
 @group.command()
@@ -96,6 +95,8 @@ for _name, (_argument, _help) in _COMMANDS.items():
 
 def main() -> None:
     gc.set_threshold(50_000, 20, 20)  # imports and crawls make many objects, and next to no cycles
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # cron's locale may be ASCII
     try:
         group(prog_name=PROGRAM)
     finally:

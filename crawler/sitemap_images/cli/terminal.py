@@ -2,25 +2,14 @@
 
 import json as json_module
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import click
 
 from sitemap_images.cli.outcome import DONE, Outcome
-from sitemap_images.model import Summary
-from sitemap_images.progress import Progress, line
+from sitemap_images.progress import Progress
 from sitemap_images.summary import printable
-
-
-@dataclass
-class _Lines:
-    seconds: float
-    put: Callable[[str], None]
-
-    def __call__(self, doing: str, summary: Summary, waiting: int) -> None:
-        self.put(line(doing, summary, waiting))
 
 
 @contextmanager
@@ -29,12 +18,12 @@ def progress(*, quiet: bool) -> Iterator[Progress | None]:
     if quiet:
         yield None
     elif not sys.stderr.isatty():
-        yield _Lines(10, lambda text: click.echo(text, err=True))
+        yield Progress(10, lambda text: click.echo(text, err=True))
     else:
         from rich.console import Console
 
         with Console(stderr=True).status("Starting") as status:
-            yield _Lines(0.2, status.update)
+            yield Progress(0.2, status.update)
 
 
 def show(outcome: Outcome, *, quiet: bool, json: bool) -> int:

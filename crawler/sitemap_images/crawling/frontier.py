@@ -4,6 +4,7 @@ import re
 from collections import Counter, deque
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sitemap_images.choose.pages import Scope
 from sitemap_images.crawling import traps
@@ -23,6 +24,7 @@ class Lineage(Struct, frozen=True, gc=False):
     slashes: int = 0
     growth: int = 0
     redirects: int = 0
+    doubtful: bool = False  # inbred, from a page that brought nothing new
 
 
 SEED = Lineage()
@@ -35,26 +37,25 @@ class Frontier:
         self.closed: dict[str, Lineage] = {}  # in traps
         self._queue: deque[str] = deque()
         self._lineages: deque[Lineage] = deque()
-        # Reached from a barren page of their own pattern. They go last, unless another pattern links to them.
+        # These go last, unless another pattern links to them.
         self._doubtful: dict[str, Lineage] = {}
         self._doubtful_order: deque[str] = deque()
         self._open_depths: Counter[int] = Counter()
         self._taken = 0
+        self._sure = 0  # pages under way that are not doubtful
         self._traps = Traps()
 
     def __len__(self) -> int:
         return len(self._queue) + len(self._doubtful)
 
-    def add(
-        self, url: str, lineage: Lineage = SEED, declared: str | None = None, *, doubtful: bool = False
-    ) -> None:
+    def add(self, url: str, lineage: Lineage = SEED, declared: str | None = None) -> None:
         self.seen[url] = declared
         reason = self.scope.why_not_fetch(url)
         if self.job.has_credentials and _LOGS_OUT(url):
             reason = Reason.LOGIN
         if reason:
             self._leave_out(reason, url)
-        elif doubtful:
+        elif lineage.doubtful:
             self._doubtful[url] = lineage
             self._doubtful_order.append(url)
         else:
@@ -62,7 +63,7 @@ class Frontier:
 
     def take(self) -> tuple[str, Lineage] | None:
         """The next page, if one is ready. `done` must follow."""
-        while not self._queue and self._doubtful_order:
+        while not self._queue and not self._sure and self._doubtful_order:
             url = self._doubtful_order.popleft()
             if lineage := self._doubtful.pop(url, None):
                 if self._traps.is_closed(url):
@@ -72,9 +73,7 @@ class Frontier:
         if not self._queue or self._taken >= self.job.max_pages:
             return None
         # A depth is right only if all shallower pages are done.
-        if self.job.max_depth is not None and self._lineages[0].depth > min(
-            +self._open_depths, default=1 << 30
-        ):
+        if self.job.max_depth is not None and self._lineages[0].depth > min(+self._open_depths, default=1 << 30):
             return None
         url, lineage = self._queue.popleft(), self._lineages.popleft()
         self.begin(lineage)
@@ -82,6 +81,7 @@ class Frontier:
 
     def begin(self, lineage: Lineage) -> None:
         self._taken += 1
+        self._sure += not lineage.doubtful
         self._open_depths[lineage.depth] += 1
 
     def again(self, pages: dict[str, Lineage]) -> None:
@@ -91,6 +91,7 @@ class Frontier:
 
     def done(self, page: Page, outline: Outline, lineage: Lineage, *, follow: bool) -> None:
         self._open_depths[lineage.depth] -= 1
+        self._sure -= not lineage.doubtful
         if not follow:
             return
         is_redirect = page.reason is Reason.REDIRECT
@@ -128,9 +129,7 @@ class Frontier:
         """A URL for each pattern that was closed."""
         return {traps.pattern(url): url for url in reversed(self.closed)}
 
-    def _add_links(
-        self, page: Page, outline: Outline, new: list[str], lineage: Lineage, child: Lineage
-    ) -> None:
+    def _add_links(self, page: Page, outline: Outline, new: list[str], lineage: Lineage, child: Lineage) -> None:
         own = traps.pattern(page.url)
         kin = []
         for link in new:
@@ -141,12 +140,12 @@ class Frontier:
         if not kin and not lineage.inbred:
             return
         fruitful = self._traps.bears_fruit(page, outline, own, inbred=lineage.inbred)
-        child = Lineage(child.depth, True, child.shape, child.slashes, child.growth, child.redirects)
+        child = replace(child, inbred=True, doubtful=not fruitful and self.job.max_depth is None)
         for link in kin:
             if self._traps.has_too_many_queries(link):
                 self._close([link], child)
             else:
-                self.add(link, child, doubtful=not fruitful and self.job.max_depth is None)
+                self.add(link, child)
 
     def _vouch(self, url: str, links: list[str]) -> None:
         own = traps.pattern(url)

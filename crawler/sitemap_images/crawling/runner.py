@@ -27,9 +27,7 @@ def run(job: Job, progress: Progress | None = None, *, handle_signals: bool = Fa
     else:  # as in a notebook
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(run, job, progress).result()
-    new_loop = (
-        load_object(settings.ASYNCIO_EVENT_LOOP) if settings.ASYNCIO_EVENT_LOOP else asyncio.new_event_loop
-    )
+    new_loop = load_object(settings.ASYNCIO_EVENT_LOOP) if settings.ASYNCIO_EVENT_LOOP else asyncio.new_event_loop
     with asyncio.Runner(loop_factory=new_loop) as runner:
         spider = runner.run(_crawl(job, progress, handle_signals))
     if spider.error:
@@ -38,9 +36,7 @@ def run(job: Job, progress: Progress | None = None, *, handle_signals: bool = Fa
 
 
 async def _crawl(job: Job, progress: Progress | None, handle_signals: bool) -> SiteSpider:
-    module = import_module(
-        f"sitemap_images.crawling.spiders.{'images' if job.command == 'crawl' else job.command}"
-    )
+    module = import_module(f"sitemap_images.crawling.spiders.{'images' if job.command == 'crawl' else job.command}")
     ours = Settings()
     ours.setmodule(settings, "project")
     crawler = Crawler(next(iter(iter_spider_classes(module))), ours)
@@ -49,5 +45,5 @@ async def _crawl(job: Job, progress: Progress | None, handle_signals: bool) -> S
         asyncio.get_running_loop().add_signal_handler(
             number, lambda: stopping.append(asyncio.create_task(crawler.stop_async(mode="fast")))
         )
-    await crawler.crawl_async(job=job, progress=progress)
+    await crawler.crawl_async(job, progress)
     return cast(SiteSpider, crawler.spider)

@@ -6,10 +6,9 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from scrapy import Spider, signals
-from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from twisted.python.failure import Failure
 
@@ -23,7 +22,7 @@ from sitemap_images.crawling.visitor import Visitor
 from sitemap_images.crawling.walker import Walker
 from sitemap_images.job import Job, options_of, variable
 from sitemap_images.model import Failed, Summary
-from sitemap_images.progress import Progress, log_progress
+from sitemap_images.progress import Progress, in_the_log, line
 from sitemap_images.read.readers import Readers
 from sitemap_images.site import Site
 from sitemap_images.sitemap import folder
@@ -45,32 +44,21 @@ class SiteSpider(Spider):
 
     command: ClassVar[str]
 
-    def __init__(self, job: Job, progress: Progress | None = None) -> None:
+    def __init__(self, _ready: Job | None = None, _progress: Progress | None = in_the_log, **arguments: str) -> None:
+        """Takes a job, or the strings of `scrapy crawl -a`."""
         super().__init__()
-        self.job, self.progress = job, progress
-        self.summary = Summary(site=job.public_url or job.site)
+        self.job, self.progress = _ready or Job(self.command, ""), _progress
+        self._arguments = None if _ready else arguments
+        self.summary = Summary()
         self.doing = "Starting"
         self.result: Any = None
         self.error: BaseException | None = Failed("The run was stopped. Run it again to resume.")
         self.start_url = ""
         self.walker: Walker | None = None
+        self.told = ""  # the result in words, where it is not the summary
+        self._connecting: asyncio.Task[None] | None = None
         self._ended = asyncio.Event()
         self._item_error: BaseException | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
-        """Takes a `job`, or the strings of `scrapy crawl -a`."""
-        if not isinstance(arguments.get("job"), Job):
-            arguments.pop("_job", None)  # Scrapyd's
-            defaults = {name: crawler.settings.get(variable(name)) for name in options_of(cls.command)}
-            try:
-                job = Job.of(cls.command, arguments.pop("site", None), defaults | arguments)
-            except Failed as error:
-                raise SystemExit(log_progress.refuse(error)) from None
-            arguments = {"job": job, "progress": log_progress}
-        spider = super().from_crawler(crawler, **arguments)
-        crawler.signals.connect(spider._note_item_error, signals.item_error)
-        return spider
 
     async def gather(self) -> None:
         raise NotImplementedError
@@ -107,18 +95,20 @@ class SiteSpider(Spider):
             await self._ended.wait()
         if isinstance(self.error, Failed):
             self.error = outcome(self.error, self.job, self.summary)
-        if self.progress is not log_progress:
+        if self._arguments is None:
             return
         if self.error:
-            self.logger.error(
-                "%s", self.error, exc_info=None if isinstance(self.error, Failed) else self.error
-            )
+            self.logger.error("%s", self.error, exc_info=None if isinstance(self.error, Failed) else self.error)
             self.crawler.stats.set_value("finish_reason_error", True)
         else:
-            self.logger.info("%s", describe(self.summary, in_full=self.command == "enrich"))
+            self.logger.info("%s", self.told or describe(self.summary, in_full=self.command == "enrich"))
 
     async def connect(self, url: str) -> None:
-        """Get ready to fetch from the URL that the user named."""
+        """Get ready to fetch. The first URL is the one that the user named, or the first that their file does."""
+        self._connecting = self._connecting or asyncio.create_task(self._connect(url))
+        await self._connecting
+
+    async def _connect(self, url: str) -> None:
         host = urls.host(url)
         # A folder's public address is not looked up: nothing is fetched from it.
         may_look_up = (
@@ -173,7 +163,13 @@ class SiteSpider(Spider):
         return ": ".join(min(self.walker.failures.items(), default=())) if self.walker else ""
 
     def _open(self) -> None:
+        if self._arguments is not None:
+            given = {name: self.settings.get(variable(name)) for name in options_of(self.command)} | self._arguments
+            given.pop("_job", None)  # Scrapyd's own
+            self.job = Job.of(self.command, given.pop("site", None), given)
         job, resources = self.job, self.resources
+        self.summary.site = job.public_url or job.site
+        self.crawler.signals.connect(self._note_item_error, signals.item_error)
         db = resources.enter_context(database.connect(job.state))
         if job.out:
             self.folder = resources.enter_context(folder.held(job.out))
@@ -191,7 +187,7 @@ class SiteSpider(Spider):
     async def _report(self, progress: Progress) -> None:
         while True:
             await asyncio.sleep(progress.seconds)
-            progress(self.doing, self.summary, len(self.walker.frontier) if self.walker else 0)
+            progress.show(line(self.doing, self.summary, len(self.walker.frontier) if self.walker else 0))
 
     def _note_item_error(self, failure: Failure) -> None:
         self._item_error = failure.value

@@ -11,11 +11,9 @@ from sitemap_images.site import Site
 NOWHERE, IMAGE, SCRIPT = "", "image", "script"
 
 _MAX_REMEMBERED = 20_000
-_UNFILLED = re.compile(
-    r"\{\{|\{%|<%|\$\{|\{\w*\}|%7B(?:%7B|\w*%7D)|^(?:undefined|null|none|false)$", re.I
-).search
+_UNFILLED = re.compile(r"\{\{|\{%|<%|\$\{|\{\w*\}|%7B(?:%7B|\w*%7D)|^(?:undefined|null|none|false)$", re.I).search
 _DOWNLOAD = re.compile(
-    r"[^?]*\.(?:pdf|zip|gz|tgz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|iso|docx?|xlsx?|pptx?|od[tsp]|epub|csv|ipynb"
+    r"[^?]*\.(?:pdf|zip|gz|tgz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|iso|docx?|xlsx?|pptx?|od[tsp]|epub|csv|ipynb|txt"
     r"|mp[34]|m4[av]|mov|avi|mkv|webm|og[gv]|wav|flac|woff2?|ttf|css|rss|ics)(?:\?|$)",
     re.I,
 ).match

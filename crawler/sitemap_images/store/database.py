@@ -3,7 +3,10 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from json import JSONDecodeError
 from pathlib import Path
+
+from msgspec import DecodeError
 
 from sitemap_images.model import Failed
 from sitemap_images.records import zstd
@@ -37,14 +40,12 @@ def connect(path: Path | None) -> Iterator[sqlite3.Connection]:
             if not path.exists():
                 path.touch(0o600)
     except OSError as error:
-        raise Failed(
-            f"Cannot make the state file {path}: {error.strerror}. Name another with --state."
-        ) from None
+        raise Failed(f"Cannot make the state file {path}: {error.strerror}. Name another with --state.") from None
     try:
         with closing(sqlite3.connect(path or "", timeout=0)) as db:
             _prepare(db, path)
             yield db
-    except (sqlite3.Error, zstd.ZstdError) as error:
+    except (sqlite3.Error, zstd.ZstdError, JSONDecodeError, DecodeError) as error:
         if isinstance(error, sqlite3.ProgrammingError):
             raise
         raise Failed(_explained(error, path)) from None

@@ -120,6 +120,8 @@ async def _read_body(response: aiohttp.ClientResponse, answer: Answer, ask: Ask)
         answer.body = bodies.decode(answer.body, encodings, ask.limit, whole=whole and answer.status != 206)
     elif "Content-Length" not in answer.headers:
         answer.delimited = "Transfer-Encoding" in answer.headers
+    if ask.html_only and answer.body.startswith(b"\x1f\x8b"):
+        raise FetchError("the page is gzipped, and Content-Encoding does not say so")
 
 
 def _too_big(ask: Ask) -> TooBig:

@@ -1,0 +1,125 @@
+"""`enrich`: the pages that a sitemap lists, and that sitemap again with their images."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sitemap_images import dates, urls
+from sitemap_images.crawling import opening
+from sitemap_images.crawling.spiders import images
+from sitemap_images.crawling.walker import Walker
+from sitemap_images.model import Entry, Failed, Reason, UsageError
+from sitemap_images.site import Site
+from sitemap_images.sitemap import guards
+from sitemap_images.sitemap.enrich import enrich
+from sitemap_images.sitemap.guards import Counts
+from sitemap_images.sitemap.parse import BadSitemap, entries
+from sitemap_images.sitemap.walk import SitemapFile, walk
+from sitemap_images.sizes import size
+
+
+class _Kept:
+    """Sitemap files on disk, to be read one at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files: list[SitemapFile] = []
+
+    def add(self, file: SitemapFile) -> None:
+        (self.folder / str(len(self.files))).write_bytes(file.data)
+        self.files.append(replace(file, data=b""))
+
+    def __iter__(self) -> Iterator[SitemapFile]:
+        return (replace(file, data=(self.folder / str(n)).read_bytes()) for n, file in enumerate(self.files))
+
+
+class EnrichSpider(images.ImagesSpider):
+    name = command = "enrich"
+
+    async def gather(self) -> None:
+        self.doing = "Reading sitemaps"
+        self.kept = _Kept(Path(self.resources.enter_context(tempfile.TemporaryDirectory())))
+        self._trouble = ""
+        async for file in walk([self.job.site], self._load):
+            self._check(file)
+            self.kept.add(file)
+            try:
+                for listed in entries(file.data) if not file.error else ():
+                    if not listed.is_sitemap and (url := urls.absolute(listed.loc)):
+                        self._declare(self.walker or await self._enter(url), url, listed.lastmod)
+            except BadSitemap as error:
+                raise Failed(f"{file.location}: {error}") from None
+        if not self.walker:
+            raise Failed(f"{self.job.site} lists no page with a full URL. `sitemap-images validate` says why.")
+        await self.walk(self.walker)
+        await self.choose(merge=False)
+
+    @property
+    def base_url(self) -> str:
+        """Beside the sitemap; for a file, where its index says that its parts are."""
+        named = (urls.absolute(file.url) for file in self.kept.files)
+        beside = urls.folder(next(filter(None, named), self.scope.site.root))
+        return self.job.sitemap_url or self.scope.site.published(beside)
+
+    def write(self, entries: Iterator[Entry], folder: Path) -> tuple[list[str], Counts]:
+        for _ in entries:  # which counts them, and notes what changed
+            pass
+        site, listing = self.scope.site, self.pipeline.listing
+
+        def images_of(loc: str) -> list[str]:
+            page = (url := urls.absolute(loc)) and site.page(url)
+            return listing.images_of(site.published(page)) if page else []
+
+        names = enrich(self.kept, images_of, _picture, folder, self.base_url)
+        self._spare_the_input(names[-1])
+        counts, _ = guards.measure(folder, names[-1]) or (Counts(0, 0), [])
+        return names, counts
+
+    async def _load(self, url: str) -> bytes:
+        await self.connect(url)
+        try:
+            # A staging site's index may name its parts by their public address.
+            url = url if self.job.is_local else self._site_at(self.job.site).crawled(url)
+            return await opening.load_sitemap(self.fetcher, url)
+        except Failed as error:
+            self._trouble = self._trouble if isinstance(error, opening.Absent) else url
+            raise
+
+    def _site_at(self, url: str) -> Site:
+        public = self.job.public_url or ""
+        root = urls.origin(url) + (urls.path_and_query(public) if public else "/")
+        return Site(root if url.startswith(root) else urls.origin(url) + "/", public, self.job.image_host)
+
+    async def _enter(self, first_page: str) -> Walker:
+        """The site is where the first page is, unless the sitemap is a staging site's."""
+        await self.connect(first_page)
+        site = self._site_at(self.job.site if self.job.public_url and not self.job.is_local else first_page)
+        self.start_url = site.page(first_page) or ""
+        return await self.enter(site, follow=False)
+
+    def _declare(self, walker: Walker, url: str, lastmod: str) -> None:
+        if not (page := self.scope.site.page(url)):
+            self.summary.leave_out_page(Reason.OFF_SITE, url)
+        elif page not in walker.frontier.seen:
+            walker.frontier.add(page, declared=dates.w3c(lastmod))
+
+    def _check(self, file: SitemapFile) -> None:
+        if Path(file.location).parent == self.job.out:
+            raise UsageError(f"--out is the folder of {file.location}, and enrich never writes over its input.")
+        if file.error and (not file.parent or self._trouble):
+            raise Failed(f"The sitemap {self._trouble or file.location} was not read. {file.error}")
+        if file.error:
+            self.summary.warn(f"The sitemap {file.url} stays in the index as it was. {file.error}")
+
+    def _spare_the_input(self, root: str) -> None:
+        """--out may be the web root that serves the sitemap's URL."""
+        there = self.job.out / root
+        is_ours = root in self.store.note("written", {}).get(str(self.job.out), ())
+        if not is_ours and there.is_file() and there.read_bytes() == next(iter(self.kept)).data:
+            raise UsageError(f"{there} is the sitemap itself, and enrich never writes over its input. Change --out.")
+
+
+def _picture(url: str) -> str:
+    return size(resolved).key if (resolved := urls.absolute(url)) else url

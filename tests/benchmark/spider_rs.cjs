@@ -1,0 +1,27 @@
+// node spider_rs.cjs URL OUT: spider-rs, with a handler that finds the pictures by pattern and keeps one size of each.
+const fs = require("fs");
+const { Website } = require("@spider-rs/spider-rs");
+
+const [start, out] = process.argv.slice(2);
+const IMAGE = /["'( ,]((?:[\w.~%-]*\\?\/)*[\w.~%-]+\.(?:jpe?g|png|webp|gif|svg))/g;
+const entries = [];
+
+function onPage(error, page) {
+  if (page.statusCode !== 200) return;
+  const pictures = new Map();
+  for (const [, written] of page.content.matchAll(IMAGE)) {
+    const reference = written.replaceAll("\\", "");
+    pictures.set(reference.replace(/(-(320|640|1280))?\.\w+$/, ""), reference);
+  }
+  const images = [...pictures.values()].map(
+    (reference) => `<image:image><image:loc>${new URL(reference, page.url)}</image:loc></image:image>`,
+  );
+  if (images.length) entries.push(`<url><loc>${page.url}</loc>${images.join("")}</url>\n`);
+}
+
+new Website(start).withRespectRobotsTxt(true).build().crawl(onPage).then(() => setImmediate(() => {
+  const namespaces =
+    'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:image="http://www.google.com/schemas/sitemap-image/1.1"';
+  fs.writeFileSync(out, `<urlset ${namespaces}>\n${entries.join("")}</urlset>\n`);
+  process.exit(0);
+}));

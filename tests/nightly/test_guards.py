@@ -1,0 +1,86 @@
+import pytest
+
+from sitemap_images import Failed
+from sitemap_images.crawling import fetcher
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(fetcher, "_PAUSES", (0, 0, 0))
+
+
+def test_over_a_fifth_failing_fails_the_run(site, shop, crawl):
+    shop(9)
+    crawl()
+    for n in range(3):
+        site.page(f"/p{n}", status=502)
+    with pytest.raises(Failed, match=r"(?s)3 of 10 pages failed.*HTTP 502.*--force"):
+        crawl()
+    assert len(crawl(force=True).listed) == 9
+
+
+def test_a_site_that_goes_down_is_left_in_peace(site, shop, crawl):
+    shop(2000)
+    site.fallback = None
+    site.routes |= dict.fromkeys((f"/p{n}" for n in range(2000)), lambda request: None)
+    with pytest.raises(Failed, match="in a row failed"):
+        crawl()
+    assert len(set(site.paths)) < 300
+
+
+def test_a_failing_page_keeps_its_entry_for_two_weeks(site, shop, crawl, clock):
+    shop(9)
+    crawl()
+    site.page("/p0", status=500)
+    crawl()
+    clock(13)
+    assert "/p0" in crawl().listed
+    clock(2)
+    assert "/p0" not in crawl().listed
+
+
+def test_a_page_that_was_never_listed_may_be_denied(site, shop, crawl):
+    shop(2)
+    site.page("/p0", status=403)
+    assert crawl().summary.failed == 0
+
+
+@pytest.mark.parametrize("lost", ["state.db", "out/sitemap-images.xml"])
+def test_a_fall_is_seen_against_the_files_or_else_the_state(shop, crawl, tmp_path, lost):
+    shop(60)
+    crawl()
+    (tmp_path / lost).unlink()
+    shop(40)
+    with pytest.raises(Failed, match="40 pictures, down from 60"):
+        crawl()
+
+
+def test_a_small_fall_passes(shop, crawl):
+    shop(12)
+    crawl()
+    shop(2)
+    assert len(crawl().listed) == 2
+
+
+@pytest.mark.parametrize(
+    ("nights", "accepted"),
+    [
+        pytest.param([(0, 70), (1, 70), (1, 70)], True, id="three-nights"),
+        pytest.param([(0, 70), (0, 70), (0, 70), (1, 70)], False, id="too-soon"),
+        pytest.param([(0, 70), (5, 70)], False, id="too-few"),
+        pytest.param([(0, 70), (1, 55), (1, 70)], False, id="disagreeing"),
+        pytest.param([(0, 40), (1, 40), (1, 40), (1, 40)], False, id="over-half"),
+    ],
+)
+def test_a_lasting_fall(shop, crawl, clock, nights, accepted):
+    shop(100)
+    crawl()
+    published = []
+    for days, pages in nights:
+        clock(days)
+        shop(pages)
+        try:
+            published.append(crawl().summary.published)
+        except Failed as error:
+            published.append(error.summary.published)
+    assert published == [False] * (len(nights) - 1) + [accepted]

@@ -1,0 +1,125 @@
+"""`enrich` and `validate`, from end to end."""
+
+import gzip
+import json
+
+import pytest
+
+import sitemap_images
+from servers import Answer
+from sitemap_images import Failed, Reason, UsageError
+
+NS = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:image="http://www.google.com/schemas/sitemap-image/1.1"'
+
+
+def urlset(*pages, inside=""):
+    entries = "".join(f"\n<url><loc>{page}</loc>{inside}</url>" for page in pages)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<urlset {NS}>{entries}\n</urlset>'
+
+
+def index(*parts):
+    return f"<sitemapindex {NS}>{''.join(f'<sitemap><loc>{part}</loc></sitemap>' for part in parts)}</sitemapindex>"
+
+
+@pytest.fixture
+def enrich(site, out, tmp_path):
+    site.fallback = lambda request: Answer(f'<img src="{request.path}.jpg"><a href="/unlisted">x</a>')
+    return lambda sitemap, **options: sitemap_images.enrich(
+        sitemap, **{"out": out, "state": tmp_path / "s.db"} | options
+    )
+
+
+def test_just_the_listed_pages_are_fetched_and_their_faults_reported(site, enrich, out, read_sitemap, tmp_path):
+    pages = [site.url(path) for path in ("/b", "/a", "/gone", "/moved", "/shut", "/hidden")] + ["https://else.test/"]
+    site.page("/sitemap.xml", index(site.url("/pages.xml")))
+    site.page("/pages.xml", urlset(*pages))
+    site.page("/robots.txt", "User-agent: *\nDisallow: /shut")
+    site.page("/gone", status=404)
+    site.redirect("/moved", to="/unlisted")
+    site.page("/hidden", '<meta name="robots" content="noindex"><img src="/h.jpg">')
+
+    summary = enrich(site.url("/sitemap.xml"))
+    assert list(read_sitemap(out / "sitemap.xml").items()) == [
+        (page, [page + ".jpg"] * (n < 2)) for n, page in enumerate(pages)
+    ]
+    reasons = [Reason.GONE, Reason.REDIRECT, Reason.ROBOTS, Reason.NOINDEX, Reason.OFF_SITE]
+    assert summary.page_examples == {reason: [page] for reason, page in zip(reasons, pages[2:], strict=True)}
+    assert "/unlisted" not in site.paths
+
+    assert not enrich(site.url("/sitemap.xml")).changed
+    enrich(out / "sitemap.xml", out=tmp_path / "again", state=tmp_path / "again.db")
+    assert all((tmp_path / "again" / file.name).read_bytes() == file.read_bytes() for file in out.iterdir())
+
+
+SPELLINGS = {
+    "bom": lambda text: Answer(text.encode("utf-8-sig")),
+    "crlf-and-blank-lines": lambda text: Answer(" \r\n" + text.replace("\n", "\r\n\r\n")),
+    "utf-16": lambda text: Answer(text.replace("UTF-8", "UTF-16").encode("utf-16")),
+    "gz": lambda text: Answer(gzip.compress(text.encode())),
+    "gz-as-encoding": lambda text: Answer(gzip.compress(text.encode()), headers={"Content-Encoding": "gzip"}),
+}
+
+
+@pytest.mark.parametrize("is_list", [False, True], ids=["xml", "list"])
+@pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
+def test_a_sitemap_as_people_save_and_serve_it(site, enrich, crawl, read_sitemap, out, tmp_path, spell, is_list):
+    pages = [site.url("/a"), site.url("/b")]
+    site.routes["/map.xml.gz"] = spell("\n".join(pages) if is_list else urlset(*pages))
+    enrich(site.url("/map.xml.gz"))
+    assert read_sitemap(out / "map.xml.gz") == {page: [page + ".jpg"] for page in pages}
+    site.page("/robots.txt", "Sitemap: /map.xml.gz")
+    assert {"/a", "/b"} <= set(crawl().listed)
+
+
+def test_a_staging_sites_sitemap_may_use_the_public_address(site, enrich, out, read_sitemap):
+    site.page("/sitemap.xml", index("https://shop.test/pages.xml"))
+    site.page("/pages.xml", urlset("https://shop.test/a"))
+    enrich(site.url("/sitemap.xml"), public_url="shop.test")
+    assert read_sitemap(out / "sitemap.xml") == {"https://shop.test/a": ["https://shop.test/a.jpg"]}
+
+
+@pytest.mark.parametrize(("answer", "message"), [(Answer(status=500), "HTTP 500"), (Answer("<html>Oops"), "HTML page")])
+def test_a_failing_part_publishes_nothing(site, enrich, out, answer, message):
+    site.page("/sitemap.xml", index(site.url("/1.xml"), site.url("/2.xml")))
+    site.page("/1.xml", urlset(site.url("/a")))
+    site.routes["/2.xml"] = answer
+    with pytest.raises(Failed, match=message):
+        enrich(site.url("/sitemap.xml"))
+    assert list(out.iterdir()) == []
+
+
+@pytest.mark.parametrize("by_url", [False, True])
+def test_never_over_its_input(site, enrich, out, by_url):
+    out.mkdir()
+    (out / "sitemap.xml").write_text(text := urlset(site.url("/a")))
+    site.page("/sitemap.xml", text)
+    with pytest.raises(UsageError, match="never writes over its input"):
+        enrich(site.url("/sitemap.xml") if by_url else out / "sitemap.xml")
+    assert (out / "sitemap.xml").read_text() == text
+
+
+def test_validate_live(site, command, tmp_path):
+    images = "".join(
+        f"<image:image><image:loc>{site.url(n)}</image:loc></image:image>" for n in ("/ok.jpg", "/no.jpg", "/shut.jpg")
+    )
+    pages = map(site.url, ("/ok", "/gone", "/moved", "/shut", "/hidden"))
+    (tmp_path / "map.xml").write_text(urlset(*pages, inside=images))
+    site.page("/robots.txt", "User-agent: Googlebot\nDisallow: /shut")
+    site.page("/ok", "fine"), site.page("/no.jpg", "<html>"), site.redirect("/moved", to="/ok")
+    site.page("/hidden", headers={"X-Robots-Tag": "noindex"})
+
+    assert (command("validate", "map.xml").returncode, site.requests) == (0, [])
+    done = command("validate", "map.xml", "--live", "--json")
+    found = {each["rule"]: each["count"] for each in json.loads(done.stdout)["findings"]}
+    rules = ["page-broken", "page-redirects", "page-blocked", "page-noindex", "image-broken", "image-blocked"]
+    assert (done.returncode, found) == (3, dict.fromkeys(rules, 1))
+
+
+def test_validate_passes_what_a_crawl_writes(site, cdn, crawl, command, out):
+    alternates = "<link rel=alternate hreflang=en href=/><link rel=alternate hreflang=de href=/ü>"
+    site.page("/", f"""{alternates}<img src="/a [1] 100%.jpg?a=1&b='2'"><img src="{cdn.url("/b")}">""")
+    site.page("/%C3%BC", alternates + '<meta property="og:updated_time" content="3 May 2020">')
+    assert len(crawl(all_pages=True).listed) == 2
+    site.page("/map.xml", (out / "sitemap-images.xml").read_bytes())
+    assert command("validate", site.url("/map.xml")).returncode == 0
+    assert command("validate", site.url("/missing.xml")).returncode == 1

@@ -1,0 +1,55 @@
+import asyncio
+import math
+import time
+from email.utils import formatdate
+
+import pytest
+from multidict import CIMultiDict
+
+from sitemap_images.web.answers import Answer, Final
+from sitemap_images.web.pace import Pace
+
+
+def answer(status=200, **headers):
+    return Answer("http://shop.test/", status, CIMultiDict({name.replace("_", "-"): v for name, v in headers.items()}))
+
+
+def warmed(most=8):
+    pace = Pace(most)
+    for _ in range(50):
+        pace.learn(answer(), time.monotonic())
+    return pace
+
+
+def test_starts_low_and_rises_to_the_most():
+    assert (Pace(8).limit, warmed().limit) == (2, 8)
+
+
+def test_refusals_of_one_burst_count_once():
+    pace, began = warmed(), time.monotonic()
+    for _ in range(8):
+        pace.learn(answer(429), began)
+    assert (pace.limit, pace.rate) == (4, 40)
+
+
+def test_a_stray_503_lowers_concurrency_and_many_lower_the_rate():
+    pace = warmed()
+    pace.learn(answer(503), time.monotonic())
+    assert (pace.limit, pace.rate) == (4, math.inf)
+    for _ in range(8):
+        pace.learn(answer(503), time.monotonic())
+    assert pace.rate < 50
+
+
+def test_falls_when_answers_slow_down():
+    pace = warmed()
+    pace.learn(answer(), time.monotonic() - 5)
+    assert pace.limit < 8
+
+
+@pytest.mark.parametrize("retry_after", ["3600", formatdate(time.time() + 7200, usegmt=True)], ids=["seconds", "date"])
+def test_a_long_retry_after_ends_the_asking(retry_after):
+    pace = warmed()
+    pace.learn(answer(503, Retry_After=retry_after), time.monotonic())
+    with pytest.raises(Final, match="Retry-After"):
+        asyncio.run(pace.enter())
