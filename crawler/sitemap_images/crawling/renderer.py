@@ -45,6 +45,7 @@ class Renderer:
 
     def note(self, url: str, outline: Outline) -> None:
         """Take in a page that was visited."""
+        self.shells.discard(url)
         if outline.shell and not outline.rendered and not outline.refresh:
             self.shells.add(url)
         elif self.job.render == "auto" and outline.template and not outline.shell:

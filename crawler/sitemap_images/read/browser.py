@@ -12,8 +12,27 @@ from sitemap_images.read.order import NoBrowser
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 _GET_ONE = "run `playwright install chromium`, install your system's chromium package, or name one with --chromium."
-_CLOSE_SECONDS = 5
+CLOSE_SECONDS = 5
 
+_FEATURES_OFF = (
+    # Each costs a process or a frame for every tab or page, and together nearly half of the speed.
+    "RenderDocument",
+    "SpareRendererForSitePerProcess",
+    "PreloadTopChromeWebUI",
+    "InitialWebUI",
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "WebUIReloadButton",
+    # Our list replaces Playwright's, so these of its own are named again.
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "MediaRouter",
+    "OptimizationHints",
+    "PaintHolding",
+)
 _FLAGS = (
     # No name or address resolves, so what the interception misses goes nowhere.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -29,6 +48,8 @@ _FLAGS = (
     "--disable-sync",
     "--no-first-run",
     "--disable-gpu",
+    "--disable-site-isolation-trials",  # a tab only ever holds one site, and can keep its process
+    f"--disable-features={','.join(_FEATURES_OFF)}",
 )
 
 
@@ -45,6 +66,11 @@ class Chromium:
         """Raises NoBrowser."""
         # A start that is cut short would leave a process that nobody knows of.
         return await asyncio.shield(self._running())
+
+    def give_up(self, browser: Browser) -> None:
+        """One that is frozen, or whose driver has died, still passes for connected."""
+        if browser is self._browser:
+            self._browser = None
 
     async def close(self) -> None:
         async with self._changing:
@@ -81,4 +107,4 @@ class Chromium:
         driver, self._driver, self._browser = self._driver, None, None
         if driver:
             with suppress(Exception):  # it may be dead already
-                await asyncio.wait_for(driver.stop(), _CLOSE_SECONDS)
+                await asyncio.wait_for(driver.stop(), CLOSE_SECONDS)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import pickle
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -28,49 +28,58 @@ class Cluster:
             raise Failed("--cluster needs Dask. In the project's folder, run: pip install '.[cluster]'") from None
         self.address = address
         self._killed = distributed.KilledWorker
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what goes wrong is reported from here
+        for name in ("distributed", "distributed.client"):  # what goes wrong is reported from here
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        connect: Any = distributed.Client
         try:
-            self._client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
-            raise Failed(
-                f"No Dask scheduler answers at {address} ({error}). Check --cluster, or start `dask scheduler`."
-            ) from None
+            advice = "Check its TLS certificates too." if address.startswith("tls:") else "Or start `dask scheduler`."
+            raise Failed(f"No Dask scheduler answers at {address} ({error}). Check --cluster. {advice}") from None
         try:
             self.threads = self._check_workers()
         except BaseException:
             self.close()
             raise
-        self._executor = self._client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        self._executor = self._client.get_executor(pure=False)
 
     async def run(self, function: Callable[..., T], *args: Any) -> T:
         """Dask hands the work of a worker that dies to another."""
         # Sealed, so that a worker checks its version before it unpacks our classes, and logs no credentials.
-        future = asyncio.wrap_future(self._executor.submit(_perform, release(), pickle.dumps((function, args))))
+        sealed = pickle.dumps((function, args))
         try:
-            alone = 0
-            while not (await asyncio.wait([future], timeout=_CHECK_SECONDS))[0]:
-                alone = 0 if await asyncio.to_thread(self._has_workers) else alone + _CHECK_SECONDS
-                if alone >= ABANDONED_SECONDS:
-                    break
-        finally:
-            future.cancel()
-        if future.cancelled():
-            raise Failed(f"The cluster at {self.address} lost its scheduler or all its workers. Run again to resume.")
-        if isinstance(future.exception(), self._killed):
-            raise BrokenExecutor
-        if error := future.exception():
-            raise Failed(f"A worker of the cluster at {self.address} cannot run sitemap-images: {error}")
-        result, raised = future.result()
+            result, raised = await self._outcome(self._executor.submit(_perform, release(), sealed))
+        except self._killed:
+            raise BrokenExecutor from None
+        except Exception as error:
+            raise self._failure(error) from None
         if raised:
             raise raised
         return result  # type: ignore[no-any-return]
 
     def close(self) -> None:
-        with suppress(OSError, RuntimeError):
+        with suppress(Exception):  # the scheduler may be gone
             self._client.close(timeout=CONNECT_SECONDS)
 
-    def _has_workers(self) -> bool:
-        return self._client.status == "running" and bool(self._client.scheduler_info().get("workers"))
+    async def _outcome(self, submitted: Future[T]) -> T:
+        """Raises ConnectionError rather than wait for ever."""
+        future, alone = asyncio.wrap_future(submitted), 0
+        try:
+            while alone < ABANDONED_SECONDS and not (await asyncio.wait([future], timeout=_CHECK_SECONDS))[0]:
+                alone = 0 if await asyncio.to_thread(self._client.nthreads) else alone + _CHECK_SECONDS
+        finally:
+            future.cancel()
+        if future.cancelled():
+            raise ConnectionError
+        return future.result()
+
+    def _failure(self, error: Exception) -> Failed:
+        if isinstance(error, OSError) or self._client.status != "running":
+            return Failed(f"The cluster at {self.address} lost its scheduler or all its workers. Run again to resume.")
+        return Failed(
+            f"The cluster at {self.address} cannot run sitemap-images ({type(error).__name__}). "
+            f"Install version {release()} on its scheduler and on every worker."
+        )
 
     def _check_workers(self) -> int:
         try:
@@ -91,7 +100,8 @@ def release() -> str:
 
 
 def _mismatch(worker: str, theirs: str, ours: str) -> str:
-    return f"The worker {worker} has sitemap-images {theirs}, and this is {ours}. Install the same version on every worker."
+    advice = "Install the same version on every worker."
+    return f"The worker {worker} has sitemap-images {theirs}, and this is {ours}. {advice}"
 
 
 def _perform(expected: str, sealed: bytes) -> tuple[Any, Exception | None]:

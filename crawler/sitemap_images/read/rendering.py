@@ -5,6 +5,7 @@ import threading
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from sitemap_images.model import Failed
 from sitemap_images.read import page
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.order import NoBrowser, Order
@@ -20,6 +21,8 @@ _starting = threading.Lock()
 
 def render_and_read(order: Order) -> bytes:
     """The packed facts. Raises NoBrowser and Unreadable."""
+    if (folder := order.access.folder) and not folder.is_dir():
+        raise Failed(f"A worker cannot see the folder {folder}. Share it with the workers, or leave out --cluster.")
     stage, loop = _started()
     order.reading.rendered = asyncio.run_coroutine_threadsafe(stage.render(order), loop).result()
     [result] = page.read_all([order.reading])

@@ -5,8 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Error
-
 from sitemap_images.read.browser import Chromium
 from sitemap_images.read.order import Order
 from sitemap_images.read.tab import Tab
@@ -15,6 +13,8 @@ from sitemap_images.read.visit import Crashed
 
 IDLE_SECONDS = 20  # nobody tells a worker of a cluster that a run is over
 PAGES_PER_TAB = 200  # what pages leak is freed only with their process
+_OPEN_SECONDS = 60
+_ATTEMPTS = 3
 
 
 class _Run:
@@ -26,8 +26,9 @@ class _Run:
 
     async def render(self, order: Order) -> str:
         # A crash takes the other tabs' pages with it, and nothing tells which one caused it.
-        with suppress(Crashed):
-            return await self._attempt(order)
+        for _ in range(_ATTEMPTS - 1):
+            with suppress(Crashed):
+                return await self._attempt(order)
         return await self._attempt(order)
 
     async def close(self) -> None:
@@ -60,8 +61,9 @@ class _Run:
             await tab.close()
         browser = await self.chromium.running()
         try:
-            return await Tab.open(browser, order.access.user_agent)
-        except Error:
+            return await asyncio.wait_for(Tab.open(browser, order.access.user_agent), _OPEN_SECONDS)
+        except Exception:  # Playwright raises a bare one when its driver dies
+            self.chromium.give_up(browser)
             raise Crashed from None
 
 

@@ -15,11 +15,14 @@
   };
   if (window !== top || !location.protocol.startsWith("http")) return;
 
+  window.navigation?.addEventListener("navigate", (event) => event.downloadRequest !== null && event.preventDefault());
+
   // These two belong to the tab, and would carry over from its last page.
   sessionStorage.clear();
   window.name = "";
 
   const IDLE_MILLISECONDS = 250;
+  const MOVES_AHEAD = 10;
   const ROUTE_ATTRIBUTES = ["routerlink", "data-href", "data-route", "to", "href"];
   const UNREAD = new Set(["script", "style", "noscript", "template"]);
   const VOID = new Set(["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"]);
@@ -75,7 +78,7 @@
   const links = new Set();
   const pictures = new Set();
   for (const name of ["pushState", "replaceState"]) {
-    after(History.prototype, name, () => isAnotherPath() || name === "pushState" ? links.add(location.href) : 0);
+    after(History.prototype, name, () => (name === "pushState" || isAnotherPath()) && links.add(location.href));
   }
 
   function isAnotherPath() {
@@ -111,36 +114,57 @@
 
   const passed = new Map(); // the markup of pictures that were in view, which a virtualized list will remove
   const reached = new WeakMap(); // how far each box has been scrolled, as some pages scroll back
+  let nudgedAt = -1;
 
-  /** Moves everything that scrolls by nearly its own size. Says "end" if something got there, and "" if nothing moved. */
+  /** The next move of a box that scrolls, by nearly its own size. The page goes down, and others their longer way. */
+  function moveOf(box) {
+    const isPage = box === document.scrollingElement;
+    const range = (size, overflow) => {
+      const hidden = box[`client${size}`] && box[`scroll${size}`] - box[`client${size}`];
+      return hidden && (isPage || /auto|scroll/.test(getComputedStyle(box)[overflow])) ? hidden : 0;
+    };
+    const [down, across] = [range("Height", "overflowY"), range("Width", "overflowX")];
+    const goesDown = down > (isPage ? 0 : across);
+    const [side, end, size] = goesDown ? ["top", down, box.clientHeight] : ["left", across, box.clientWidth];
+    const last = reached.get(box);
+    const from = last?.side === side ? last.to : 0;
+    const to = Math.min(end, from + 0.9 * size);
+    const count = (last?.count ?? 0) + 1;
+    return to > from + 1 && { box, side, to, count, atEnd: to === end, inView: isPage || isInView(box) };
+  }
+
+  /** Says "end" if a box got there, "on" if one moved, and "" if there is nothing left to scroll. */
   function scroll() {
-    let result = "";
-    const page = document.scrollingElement ?? document.documentElement;
-    const scrolls = (box, overflow) => box === page || /auto|scroll/.test(getComputedStyle(box)[overflow]);
-    const moves = [];
-    for (const box of all("*")) {
-      const [top, left] = reached.get(box) ?? [0, 0];
-      const down = box.clientHeight && box.scrollHeight - box.clientHeight > top + 1 && scrolls(box, "overflowY");
-      const across = box.clientWidth && box.scrollWidth - box.clientWidth > left + 1 && scrolls(box, "overflowX");
-      if (!down && !across) continue;
-      const ends = [box.scrollHeight - box.clientHeight, box.scrollWidth - box.clientWidth];
-      const to = [Math.min(ends[0], top + box.clientHeight * 0.9), Math.min(ends[1], left + box.clientWidth * 0.9)];
-      result = result === "end" || (down && to[0] === ends[0]) || (across && to[1] === ends[1]) ? "end" : "on";
-      moves.push([box, to]);
+    const possible = all("*").map(moveOf).filter(Boolean);
+    if (!possible.length) return nudge();
+    // A carousel loads its pictures only while it is in view, so what holds it waits, but not for ever.
+    const seen = possible.filter((move) => move.inView);
+    const waits = ({ box }) => seen.some((other) => other.box !== box && box.contains(other.box) && other.count <= MOVES_AHEAD);
+    const moves = seen.length ? seen.filter((move) => !waits(move)) : possible;
+    keepThoseInView();
+    for (const move of moves) {
+      reached.set(move.box, move);
+      move.box.scrollTo({ [move.side]: move.to, behavior: "instant" });
     }
-    if (result) keepThoseInView();
-    for (const [box, [top, left]] of moves) {
-      reached.set(box, [top, left]);
-      box.scrollTo({ top, left, behavior: "instant" });
-    }
-    return result;
+    return moves.some((move) => move.atEnd) ? "end" : "on";
+  }
+
+  /** A list that fits our tall window would never hear that its end was reached. */
+  function nudge() {
+    if (reached.has(document.scrollingElement) || nudgedAt === pictures.size) return "";
+    nudgedAt = pictures.size;
+    document.dispatchEvent(new Event("scroll", { bubbles: true }));
+    return "end";
+  }
+
+  function isInView(element) {
+    const { top, bottom, left, right } = element.getBoundingClientRect();
+    return bottom > 0 && right > 0 && top < innerHeight && left < innerWidth;
   }
 
   /** One that is out of view may still be a placeholder. */
   function keepThoseInView() {
-    for (const element of pictureElements()) {
-      const { top, bottom, left, right } = element.getBoundingClientRect();
-      if (bottom <= 0 || right <= 0 || top >= innerHeight || left >= innerWidth) continue;
+    for (const element of pictureElements().filter(isInView)) {
       const link = element.closest("a[href]");
       const shown = element.localName === "img" ? markup(element.closest("picture") ?? element) : `${opening(element)}</${element.localName}>`;
       passed.set(addressOf(element), link && link !== element ? `${opening(link)}${shown}</a>` : shown);
@@ -196,7 +220,7 @@
       if (shown) text += `<span style=${quoted(shown)}></span>`;
     }
     const route = name !== "a" && ROUTE_ATTRIBUTES.map((each) => element.getAttribute(each)).find((value) => value?.startsWith("/"));
-    if (route && element instanceof HTMLElement) links.add(new URL(route, start).href);
+    if (route && element instanceof HTMLElement && URL.canParse(route, start)) links.add(new URL(route, start).href);
     for (const parent of [shadows.get(element) ?? element.shadowRoot, element]) {
       for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) text += markup(child);
     }

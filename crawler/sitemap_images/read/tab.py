@@ -7,6 +7,7 @@ from typing import Self
 
 from playwright.async_api import Browser, CDPSession, Page
 
+from sitemap_images.read.browser import CLOSE_SECONDS
 from sitemap_images.read.traffic import Traffic
 from sitemap_images.read.visit import Visit
 
@@ -54,4 +55,4 @@ class Tab:
 
     async def close(self) -> None:
         with suppress(Exception):  # the browser may be gone
-            await self.page.context.close()
+            await asyncio.wait_for(self.page.context.close(), CLOSE_SECONDS)

@@ -19,6 +19,7 @@ from playwright.async_api import CDPSession
 
 from sitemap_images import urls
 from sitemap_images.read.document import Unreadable
+from sitemap_images.read.references import Resolver
 from sitemap_images.read.traffic import Traffic
 from sitemap_images.web.answers import Answer, Ask
 
@@ -122,10 +123,11 @@ class Visit:
         if kind == "Document":
             return self._document(url, event)
         # Also what a script would fetch to draw it or make a blob of it.
-        if kind == "Image" or (kind in ("XHR", "Fetch") and urls.is_image_file(url)):
+        if kind == "Image" or (kind != "Script" and urls.is_image_file(url)):
             return _stand_in()
         headers = request["headers"]
-        if kind not in _FETCHED or "prefetch" in headers.get("Sec-Purpose", "") or urls.is_image_file(url):
+        is_unwanted = "prefetch" in headers.get("Sec-Purpose", "") or headers.get("Accept") == "text/event-stream"
+        if kind not in _FETCHED or is_unwanted:
             return None
         body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
         ask = Ask(headers, method=request["method"], body=body or None)
@@ -152,10 +154,15 @@ class Visit:
             return Answer(
                 url, 200, CIMultiDict({"Content-Type": self.reading.content_type or "text/html"}), self.reading.body
             )
-        is_elsewhere = self.reading.site.page(url) != self.reading.url
-        if event["frameId"] == self._frame and event["request"]["method"] == "GET" and is_elsewhere:
+        if event["frameId"] == self._frame and event["request"]["method"] == "GET" and self._is_another_page(url):
             self._destinations.append(url)
         return None
+
+    def _is_another_page(self, url: str) -> bool:
+        """Neither a reload nor a download."""
+        site = self.reading.site
+        page = site.page(url)
+        return not page or self.reading.url != page == Resolver(site, url).links([url])[url]
 
     async def _scrolled(self) -> str:
         while self._scrolls < MAX_SCROLLS and not self._out_of_time() and (reached := await self._call("scroll()")):
