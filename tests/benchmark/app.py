@@ -11,7 +11,7 @@ from servers import Answer, Site
 PICTURES = 12  # a page
 _LINKS = 8
 _SHELL = """<!doctype html><html><head><title>Album</title><link rel="stylesheet" href="/app.css">
-<script src="/vendor.js"></script><script defer src="/app.js"></script></head><body><div id="app"></div></body></html>"""
+<script src="/vendor.js"></script><script defer src="/app.js"></script></head><body><div id="app"></div></body>"""
 _STYLES = "main { display: grid; grid-template-columns: repeat(4, 1fr); gap: 1em } img { width: 100% }"
 # About the size of a framework.
 _VENDOR = "".join(f"function part{n}(a, b) {{ return a.map(c => c * {n} + b).join('-') }}\n" for n in range(2_500))
