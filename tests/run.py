@@ -36,6 +36,7 @@ def main():
     if not (BIN / "pip").exists():
         venv.create(BIN.parent, with_pip=True)
     os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # many tests start the command
     run("pip", "install", "--quiet", "--editable", ".[test]")
     if not shutil.which("chromium"):
         install_chromium()

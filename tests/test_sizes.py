@@ -1,6 +1,6 @@
 import pytest
 
-from sitemap_images.sizes import size
+from sitemap_images.sizes import Size, size
 
 HEX = "0123456789abcdef" * 2
 HOST = "https://any.test"
@@ -34,7 +34,7 @@ PLATFORMS = {
 
 @pytest.mark.parametrize(("sized", "other", "width", "original"), PLATFORMS.values(), ids=PLATFORMS)
 def test_platform(sized, other, width, original):
-    assert size(HOST + sized) == (size(HOST + other).key, width, original and HOST + original)
+    assert size(HOST + sized) == Size(size(HOST + other).key, width, original and HOST + original)
 
 
 @pytest.mark.parametrize(

@@ -27,12 +27,12 @@ def test_page_url(written, spelled):
 def test_resolving_agrees_with_the_standard_and_encodes_once():
     chance = random.Random(5)
     for _ in range(5000):
-        reference = "".join(chance.choices([*"/a.%2 [|é?#&@\\~", "..", "//", "%41"], k=chance.randrange(8)))
+        reference = "".join(chance.choices([*"/a.%2 [|é?#&@\\~", "../", "//", "%41"], k=chance.randrange(8)))
         if url := urls.resolve(BASE, reference):
             assert urls.resolve(BASE, url) == url
             assert not re.search(r"[\[\] #|]|%(?![0-9a-fA-F]{2})", urls.path_and_query(url)), reference
-        if urls.is_plain_path(reference):
-            assert url == urls.join(BASE, reference)
+        if re.fullmatch(r"[a2./~]*", reference):
+            assert url == urls.join(BASE, reference), reference
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,15 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from msgspec import Struct
+
 from sitemap_images import urls
 
 SOME_WIDTH = 1  # a size, but the URL does not say which
 _MAX_WRAPPERS = 3
 
 
-class Size(NamedTuple):
+class Size(Struct, frozen=True, gc=False):
     key: str  # equal for the sizes of one picture
     width: int = 0  # 0 when the URL names no size
     original: str = ""  # where the picture may be without a size
@@ -87,7 +89,7 @@ _any_sign = re.compile("|".join([*(rule.sign for rule in RULES), r"\?", _INCIDEN
 @lru_cache(maxsize=1 << 15)
 def size(url: str) -> Size:
     start = url.index(":")
-    if not _any_sign(url, start):
+    if not _any_sign(url, start + 2):
         return Size(url[start:])
     width, original, derivable, suffix_gone = 0, url, True, False
     for _ in range(_MAX_WRAPPERS):

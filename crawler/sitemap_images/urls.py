@@ -8,9 +8,10 @@ from ada_url import join_url
 IMAGE_EXTENSIONS = "jpe?g|png|webp|gif|avif|svg|bmp|jfif"
 UNSUPPORTED_EXTENSIONS = "tif|tiff|ico|cur|heic|heif|jxl|jp2|psd|eps"
 
-_IMAGE_FILE = re.compile(rf"[^?#]*[^/?#]\.(?:{IMAGE_EXTENSIONS}|{UNSUPPORTED_EXTENSIONS})(?:[?#]|$)", re.I)
+_IMAGE_EXTENSION = re.compile(f"{IMAGE_EXTENSIONS}|{UNSUPPORTED_EXTENSIONS}", re.I).fullmatch
 # A path that the URL standard would leave as it is.
 is_plain_path = re.compile(r"(?:/[\w~-][\w.~,=@+-]*+)++/?", re.A).fullmatch
+_CLIMB = re.compile(r"(?:\.\./)*+").match
 # Browsers leave these alone; the sitemap schema rejects them.
 _NOT_IN_A_URI = re.compile(r"[\[\]^|{}`\\]|%(?![0-9A-Fa-f]{2})")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
@@ -36,6 +37,9 @@ def resolve(base: str, reference: str) -> str | None:
     """The http(s) URL that a reference names, fit for a sitemap: no fragment, no password."""
     if is_plain_path(reference):
         return origin(base) + reference
+    if (climb := _CLIMB(reference)) and is_plain_path(rest := "/" + reference[climb.end() :]) and base[:4] == "http":
+        parent = folder(base)[:-1]
+        return parent.rsplit("/", min(climb.end() // 3, parent.count("/") - 2))[0] + rest
     url = join(base, reference)
     if not url or not url.startswith(("http://", "https://")):
         return None
@@ -93,4 +97,5 @@ def twins(origin: str) -> list[str]:
 
 def is_image_file(reference: str) -> bool:
     """Whether the path ends in the extension of an image format."""
-    return bool(_IMAGE_FILE.match(reference))
+    stem, _, extension = reference.partition("?")[0].partition("#")[0].rpartition(".")
+    return stem[-1:] not in ("", "/") and bool(_IMAGE_EXTENSION(extension))

@@ -15,7 +15,7 @@ from sitemap_images.read.srcset import Candidate, parse
     ],
 )
 def test_parse(srcset, expected):
-    assert parse(srcset) == expected
+    assert parse(srcset) == [Candidate(*each) for each in expected]
 
 
 def test_what_is_written_is_read():

@@ -55,11 +55,13 @@ class ScriptPictures:
 def _guesses(sizes: list[Candidate], resolvers: list[Resolver]) -> list[Sighting]:
     found: dict[str, Sighting] = {}
     for number, resolver in enumerate(resolvers):
-        for name, width, density in sizes:
-            if url := resolver.url(name):
+        for each in sizes:
+            if url := resolver.url(each.url):
                 # Only the page's folder varies, so only its tries count against the name.
                 found.setdefault(
                     url,
-                    Sighting(url, Source.EXTERNAL_SCRIPT, width or int(density > 1), url if number else name),
+                    Sighting(
+                        url, Source.EXTERNAL_SCRIPT, each.width or each.nominal_width, url if number else each.url
+                    ),
                 )
     return list(found.values())

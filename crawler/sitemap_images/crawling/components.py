@@ -50,5 +50,3 @@ class QuietFormatter(LogFormatter):
 
     def crawled(self, *args: Any, **kwargs: Any) -> Any:
         return None
-
-    scraped = item_error = crawled

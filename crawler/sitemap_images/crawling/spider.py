@@ -8,9 +8,8 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from scrapy import Spider, signals
+from scrapy import Spider
 from scrapy.exceptions import CloseSpider
-from twisted.python.failure import Failure
 
 from sitemap_images import urls
 from sitemap_images.choose.pages import Scope
@@ -58,7 +57,6 @@ class SiteSpider(Spider):
         self.told = ""  # the result in words, where it is not the summary
         self._connecting: asyncio.Task[None] | None = None
         self._ended = asyncio.Event()
-        self._item_error: BaseException | None = None
 
     async def gather(self) -> None:
         raise NotImplementedError
@@ -154,10 +152,8 @@ class SiteSpider(Spider):
         self.doing = "Choosing"
 
     async def emit(self, item: object) -> None:
-        """Send an item down the pipelines, and wait for them."""
-        await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
-        if self._item_error:
-            raise self._item_error
+        """Send an item down the pipelines, and wait for them. Their errors, such as a full disk, end the run."""
+        await self.crawler.engine.scraper.itemproc.process_item_async(item)
 
     def first_failure(self) -> str:
         return ": ".join(min(self.walker.failures.items(), default=())) if self.walker else ""
@@ -169,7 +165,6 @@ class SiteSpider(Spider):
             self.job = Job.of(self.command, given.pop("site", None), given)
         job, resources = self.job, self.resources
         self.summary.site = job.public_url or job.site
-        self.crawler.signals.connect(self._note_item_error, signals.item_error)
         db = resources.enter_context(database.connect(job.state))
         if job.out:
             self.folder = resources.enter_context(folder.held(job.out))
@@ -188,9 +183,6 @@ class SiteSpider(Spider):
         while True:
             await asyncio.sleep(progress.seconds)
             progress.show(line(self.doing, self.summary, len(self.walker.frontier) if self.walker else 0))
-
-    def _note_item_error(self, failure: Failure) -> None:
-        self._item_error = failure.value
 
 
 def unreachable(origin: str, problem: str) -> str:

@@ -7,7 +7,8 @@ slashes, templates and the strings that matter. No text is scanned more than twi
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from sitemap_images.urls import IMAGE_EXTENSIONS
 
@@ -34,7 +35,7 @@ _BRACKET = re.compile(r"[{}\[\];]")
 _LOOK_BACK = 48
 
 
-class Literal(NamedTuple):
+class Literal(Struct, gc=False):
     text: str
     piece: bool  # of a concatenation
     key: str  # the property whose value it is
@@ -118,9 +119,7 @@ def _unescape(raw: str) -> str:
     if raw.count("\\") == raw.count("\\/"):
         return raw.replace("\\", "")
     text = _ESCAPE.sub(
-        lambda found: (
-            _ESCAPED.get(found[4], found[4]) if found[4] else chr(int(found[1] or found[2] or found[3], 16))
-        ),
+        lambda found: _ESCAPED.get(found[4], found[4]) if found[4] else chr(int(found[1] or found[2] or found[3], 16)),
         raw,
     )
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

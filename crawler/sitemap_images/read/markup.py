@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sitemap_images import urls
 from sitemap_images.model import ICON_PIXELS, Sighting, Source, Tag
-from sitemap_images.read import scripts, srcset, styles
+from sitemap_images.read import attributes, scripts, srcset, styles
 from sitemap_images.read.document import Document, Element, Unreadable
 from sitemap_images.read.literals import HINT
 from sitemap_images.read.pictures import FULL, Shown
@@ -18,20 +18,10 @@ from sitemap_images.read.roles import Role, role
 from sitemap_images.read.srcset import Candidate
 
 IMAGE_TAGS = ("img", "amp-img")
-MAX_ATTRIBUTE_NAMES = 200  # that hold images on one page; each costs a pass over the tree
 _MAX_NEAR = 64  # elements inside a link or a picture that are looked at
-_NOMINAL_WIDTH = 1_000  # for a density, when the element declares no width
 
-_HINT = HINT.pattern.encode()
-_VALUE_WITH_IMAGE = rb"""\s*+=\s*+(?:"[^"]*?%b|'[^']*?%b|[^\s"'>]{0,2048}?%b)""" % (_HINT, _HINT, _HINT)
-_DATA_ATTRIBUTE = re.compile(
-    rb"(data-(?:(?:bg|background)[\w-]{0,64}+|[\w-]{1,64}+(?=%b)))" % _VALUE_WITH_IMAGE
-)
-_HANDLER = re.compile(rb"(on(?!error)[a-z]{3,16}+)%b" % _VALUE_WITH_IMAGE)
 _PIXELS = re.compile(r"\s*+(\d{1,6})(?:\.\d*+)?(?:px)?\s*+").fullmatch
 _STYLE_SIZE = re.compile(r"(?<![\w-])(width|height)\s*+:\s*+(\d{1,6})px")
-_WIDTH_TEMPLATE = re.compile(r"\{width\}|%7Bwidth%7D")
-_MEDIA_CONDITION = re.compile(r"\[[^\[\]]*+\]\s*+(?:\||$)|\s\|\s")
 
 
 class Markup:
@@ -42,6 +32,7 @@ class Markup:
         self.document, self.resolver, self.tags_before = document, resolver, tags_before
         self.shown: list[Shown] = []
         self._of: dict[Element, Shown] = {}
+        self._read: list[str] = []  # the names of the images' own attributes that hold one
         self._waiting: set[Element] = set()  # images that a loader has yet to fill
 
     def gather(self, links: dict[str, str]) -> None:
@@ -78,35 +69,32 @@ class Markup:
     def add_named(self, found: Iterable[scripts.Named | str], source: Source) -> None:
         for each in found:
             if isinstance(each, str):
-                self._fragment(each, source)
+                self.add_named(fragment(each), source)
             else:
                 self.add(each.sizes, source, guess=each.guess)
 
-    def sightings(
-        self, sizes: Iterable[Candidate], source: Source, guess: bool = False, nominal: int = _NOMINAL_WIDTH
-    ) -> list[Sighting]:
-        found = []
-        for reference, width, density in sizes:
-            if (url := self.resolver.url(reference)) and url != self.resolver.base:
-                width = width or (int(min(density * nominal, FULL - 1)) if density > 1 else 0)
-                found.append(Sighting(url, source, width, reference if guess else ""))
+    def sightings(self, sizes: Iterable[Candidate], source: Source, guess: bool = False) -> list[Sighting]:
+        resolve, found = self.resolver.url, []
+        for each in sizes:
+            if (url := resolve(each.url)) and url != self.resolver.base:
+                found.append(Sighting(url, source, each.width or each.nominal_width, each.url if guess else ""))
         return found
 
     def _image(self, element: Element, number: int) -> None:
         plain: list[Sighting] = []
-        shown = Shown([], icon=_is_icon(element))
+        shown = self._of[element] = Shown([], icon=_is_icon(element))
         self.shown.append(shown)
-        self._of[element] = shown
         for part in (element, *_sources(element)):
             for name, value in part.items():
                 if name == "src":
                     plain += self.sightings([Candidate(value)], Source.SRC) if part is element else []
                 elif name == "srcset":
                     plain += self.sightings(srcset.parse(value), Source.SRCSET)
-                elif name.startswith("data-") and ("." in value or "/" in value):
-                    self._data(part, name, value, shown)
-        lazy = {each.url for each in shown.own if not each.guess}
-        if waiting := bool(lazy) and lazy.isdisjoint(each.url for each in plain):
+                elif name[:5] == "data-" and ("." in value or "/" in value):
+                    self._read += [name] if HINT.search(value) else []
+                    self._data(part, name, value, shown, is_image=True)
+        lazy = {each.url for each in shown.own if not each.guess} if shown.own else None
+        if waiting := bool(lazy and lazy.isdisjoint([each.url for each in plain])):
             shown.stand_ins += plain
             shown.icon &= _pixels(element, "width") != 1  # the size of the stand-in
         else:
@@ -139,63 +127,30 @@ class Markup:
                 return
 
     def _attributes(self) -> None:
-        """One search of the source tells which attributes hold images; a walk over all of them costs far more."""
-        source = self.document.source.lower()
-        names = list(dict.fromkeys(_DATA_ATTRIBUTE.findall(source) + _HANDLER.findall(source)))
-        if len(names) > MAX_ATTRIBUTE_NAMES:
-            wanted = {name.decode() for name in names}
-            found = (
-                (each, *item)
-                for each in self.document.elements()
-                for item in each.items()
-                if item[0] in wanted
-            )
-        else:
-            found = (
-                (element, name, value)
-                for name in map(bytes.decode, names)
-                for element, value in self.document.attributes(name)
-            )
+        """Those of elements that are no images."""
         own: dict[Element, Shown] = {}
-        for element, name, value in found:
+        for element, name, value in attributes.with_images(self.document, self._read):
             if name.startswith("on"):
                 self.add_named(scripts.scan(value), Source.SCRIPT)
             elif element.tag not in IMAGE_TAGS and (element.tag != "source" or not _in_picture(element)):
                 if element not in own:
-                    own[element] = self._wrapped(element, name) or self._of.get(element) or Shown([])
-                    self.shown += [own[element]] * (not own[element].own)
-                self._data(element, name, value, own[element])
+                    known = self._wrapped(element, name) or self._of.get(element)
+                    own[element] = known or Shown([])
+                    self.shown += [] if known else [own[element]]
+                self._data(element, name, value, own[element], is_image=False)
                 self._of.setdefault(element, own[element])
 
-    def _data(self, element: Element, name: str, value: str, shown: Shown) -> None:
+    def _data(self, element: Element, name: str, value: str, shown: Shown, *, is_image: bool) -> None:
         """A `data-` attribute, whose images are sizes of `shown` unless its name says otherwise."""
-        value, meaning, guess = value.strip(), role(name), False
-        if _WIDTH_TEMPLATE.search(value):
-            widths = re.findall(r"\d{1,5}", element.get("data-widths", ""))
-            value, guess = _WIDTH_TEMPLATE.sub(max(widths, key=int, default="2048"), value), not widths
-        if name.endswith("set"):
-            sizes = srcset.parse(_MEDIA_CONDITION.sub(",", value) if "[" in value or "|" in value else value)
-        elif scripts.names_an_image(value) and "(" not in value[:4] and len(HINT.findall(value)) < 2:
-            sizes = [Candidate(value, FULL if meaning is Role.FULL else 0)]
-            guess |= meaning is Role.UNKNOWN and not is_whole(value)
-        elif HINT.search(value) and not (
-            meaning is Role.LAZY and element.tag in IMAGE_TAGS and _is_url(value)
-        ):
-            source = Source.JSON if value[0] in "{[" else Source.LAZY
-            return self.add_named(scripts.in_text(value), source)
-        elif _is_url(value) and (meaning is Role.BACKGROUND or element.tag in IMAGE_TAGS):
-            if meaning is Role.UNKNOWN or name.endswith(("url", "link", "href")):
-                return None
-            sizes, guess = [Candidate(value)], guess or meaning is not Role.LAZY
-        else:
-            return None
-        if meaning is Role.SECOND or (meaning is Role.BACKGROUND and element.tag in IMAGE_TAGS):
-            self.add(sizes, Source.LAZY, guess=guess)
-        elif meaning is not Role.FALLBACK or (element.tag not in IMAGE_TAGS and not shown.own):
-            (shown.stand_ins if meaning is Role.THUMB else shown.own).extend(
-                self.sightings(sizes, Source.LAZY, guess)
-            )
-        return None
+        value, meaning = value.strip(), role(name)
+        if not (named := attributes.sizes_in(element, name, value, is_image=is_image)):
+            if HINT.search(value):
+                self.add_named(scripts.in_text(value), Source.JSON if value[0] in "{[" else Source.LAZY)
+        elif meaning is Role.SECOND or (meaning is Role.BACKGROUND and is_image):
+            self.add(named.sizes, Source.LAZY, guess=named.guess)
+        elif meaning is not Role.FALLBACK or not (is_image or shown.own):
+            found = self.sightings(named.sizes, Source.LAZY, named.guess)
+            (shown.stand_ins if meaning is Role.THUMB else shown.own).extend(found)
 
     def _wrapped(self, element: Element, name: str) -> Shown | None:
         """The one picture inside a link or a slide that names another size of it."""
@@ -218,11 +173,6 @@ class Markup:
         inside = (self._of.get(each) for each in islice(element.iter(), _MAX_NEAR))
         pictures = {id(shown): shown for shown in inside if shown and not shown.icon}
         return next(iter(pictures.values())) if len(pictures) == 1 else None
-
-    def _fragment(self, text: str, source: Source) -> None:
-        """Markup inside a string is as sure as any other name in that script."""
-        for sizes in fragment(text):
-            self.add(sizes.sizes, source, guess=sizes.guess)
 
 
 class _AsWritten(Resolver):
@@ -247,9 +197,7 @@ def fragment(text: str) -> list[scripts.Named]:
         sizes = [Candidate(each.url, FULL) for each in shown.links]
         sizes += [Candidate(each.url, each.width) for each in shown.own or shown.stand_ins]
         if sizes and not shown.icon:
-            found.append(
-                scripts.Named(sizes, bool(shown.links) or not all(is_whole(each.url) for each in sizes))
-            )
+            found.append(scripts.Named(sizes, bool(shown.links) or not all(is_whole(each.url) for each in sizes)))
     return found
 
 
@@ -275,22 +223,17 @@ def _in_picture(source: Element) -> bool:
     return picture is not None and next(picture.iter(*IMAGE_TAGS), None) is not None
 
 
-def _is_url(value: str) -> bool:
-    return (is_whole(value) or value.startswith(("./", "../"))) and " " not in value
-
-
 def _pixels(element: Element, dimension: str) -> int | None:
-    found = _PIXELS(element.get(dimension, ""))
+    found = (value := element.get(dimension)) and _PIXELS(value)
     return int(found[1]) if found else None
 
 
 def _is_icon(element: Element) -> bool:
     if (width := _pixels(element, "width")) is not None and width > ICON_PIXELS:
         return False
-    style = element.get("style", "")
+    if not (style := element.get("style", "")) and width is None:
+        return False
     declared = {"width": width, "height": _pixels(element, "height")}
     declared |= {name: int(value) for name, value in _STYLE_SIZE.findall(style)}
     # AMP's responsive images give a ratio, not a size.
-    return all(each is not None and each <= ICON_PIXELS for each in declared.values()) and not element.get(
-        "layout"
-    )
+    return all(each is not None and each <= ICON_PIXELS for each in declared.values()) and not element.get("layout")

@@ -47,7 +47,7 @@ def read_link(element: Element, markup: Markup, facts: Facts) -> None:
         if _LANGUAGE(language) and (url := markup.resolver.page(reference)):
             facts.alternates.setdefault(language, url)
     elif "next" in rel or "prev" in rel:
-        facts.links.append(markup.resolver.page(reference))
+        facts.links += markup.resolver.links([reference]).values()
     elif any("icon" in each for each in rel) and (shown := markup.add([Candidate(reference)], Source.SRC)):
         shown.icon = True
 
@@ -71,9 +71,7 @@ def read_json_ld(text: str, markup: Markup, facts: Facts, *, licences: bool) -> 
             small = _text(image.get("thumbnailUrl") or image.get("thumbnail"), "contentUrl", "url")
             shown.stand_ins += markup.sightings([Candidate(small)], Source.JSON_LD)
             size = [image.get("width"), image.get("height")]
-            shown.icon = (
-                all(str(each) in map(str, range(ICON_PIXELS + 1)) for each in size) if all(size) else False
-            )
+            shown.icon = all(str(each) in map(str, range(ICON_PIXELS + 1)) for each in size) if all(size) else False
             if licences and (licence := _licence(image)) != Licence():
                 facts.licences[shown.own[0].url] = licence
     return True

@@ -13,7 +13,7 @@ from sitemap_images.read import directives, metadata, pictures, scripts, styles
 from sitemap_images.read.document import Document, Element, Unreadable
 from sitemap_images.read.literals import HINT
 from sitemap_images.read.markup import IMAGE_TAGS, Markup, fragment
-from sitemap_images.read.references import Resolver, is_whole
+from sitemap_images.read.references import IMAGE, NOWHERE, SCRIPT, Resolver, is_whole
 from sitemap_images.site import Site
 
 # Raise it when the same bytes would give other facts: stored pages are then read again.
@@ -71,7 +71,7 @@ def read(reading: Reading) -> Facts:
         facts.template = _template(served.document, reading.url, facts.scripts)
     if reading.rendered is not None:
         _add_rendered(Document(reading.rendered), reading, served, facts, robots)
-    facts.links = [link for link in dict.fromkeys(facts.links) if link.startswith(reading.site.root)]
+    facts.links = [link for link in dict.fromkeys(facts.links) if link not in (NOWHERE, IMAGE, SCRIPT)]
     facts.noindex, facts.noimageindex = robots.noindex, robots.noimageindex
     facts.unavailable_after = robots.unavailable_after
     best = [picture.sightings[0].url for picture in facts.pictures]
@@ -118,7 +118,7 @@ def _read(
                 facts.stylesheets += filter(None, map(resolver.url, sheet.imports))
             case "script" if sheets is not None:
                 runs_code |= _script(element, markup, facts, payload, reading.audit)
-    facts.links += [facts.canonical, *facts.alternates.values()]
+    facts.links += resolver.links([facts.canonical, *facts.alternates.values()]).values()
     if sheets is None:
         return markup
 
@@ -134,7 +134,7 @@ def _read(
         markup.add(image, Source.STYLESHEET)
     facts.challenge = len(links) <= _FEW_LINKS and bool(_CHALLENGE(title))
     facts.shell = runs_code and not links
-    relative = sorted({each.partition("?")[0] for each in links if not is_whole(each)})
+    relative = sorted({each.partition("?")[0] for each in links if each[:1] != "/" and not is_whole(each)})
     names = [each.url.rpartition("/")[2] for shown in markup.shown for each in shown.own[:1]]
     facts.shape = records.fingerprint("\n".join([title, *relative, *names])) if relative else 0
     return markup
@@ -174,9 +174,9 @@ def _add_rendered(
         each.tag = each.tag and replace(each.tag, late=False)
     facts.pictures = pictures.fold(served.shown + shown)
     facts.stylesheets, facts.rendered = sheets, True
-    facts.gained = any(
-        link.startswith(reading.site.root) and link not in known for link in facts.links
-    ) or any(not picture.reason and known.isdisjoint(pictures.keys([picture])) for picture in facts.pictures)
+    facts.gained = any(link.startswith(reading.site.root) and link not in known for link in facts.links) or any(
+        not picture.reason and known.isdisjoint(pictures.keys([picture])) for picture in facts.pictures
+    )
 
 
 def _is_blank(document: Document) -> bool:
@@ -202,9 +202,7 @@ def _template(document: Document, url: str, script_urls: list[str]) -> int:
         for each in document.elements("div", "section", "ul", "main")
         if not len(each) and not (each.text or "").strip()
     ]
-    marks = {
-        re.sub(r"\d+", "", each) for each in [*empty, f"{len(path) * '/'}{path[0] if len(path) > 1 else ''}"]
-    }
+    marks = {re.sub(r"\d+", "", each) for each in [*empty, f"{len(path) * '/'}{path[0] if len(path) > 1 else ''}"]}
     return records.fingerprint("\n".join(sorted(marks | {each.partition("?")[0] for each in script_urls})))
 
 

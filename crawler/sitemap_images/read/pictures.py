@@ -1,6 +1,7 @@
 """Folds the sightings of a page into pictures, and ranks each picture's URLs."""
 
 from collections import defaultdict
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ FULL, _UNSIZED = 1_000_000, 2_000_000
 
 _PREFERRED = (Source.LAZY, Source.SRC, Source.SRCSET, Source.NOSCRIPT)
 _AMONG_EQUALS = {source: _PREFERRED.index(source) if source in _PREFERRED else 9 for source in Source}
+_guess = attrgetter("guess")
 _MENTIONS = (Source.SCRIPT, Source.JSON, Source.EXTERNAL_SCRIPT, Source.STYLE, Source.STYLESHEET)
 
 
@@ -67,9 +69,7 @@ def fold(elements: list[Shown]) -> list[Picture]:
     groups: dict[int, list[Shown]] = defaultdict(list)
     for number, shown in enumerate(elements):
         groups[leader(number)].append(shown)
-    return [picture for group in groups.values() if (picture := _picture(group)).sightings] + [
-        *shared.values()
-    ]
+    return [picture for group in groups.values() if (picture := _picture(group)).sightings] + [*shared.values()]
 
 
 def keys(pictures: list[Picture]) -> set[str]:
@@ -87,7 +87,7 @@ def _picture(group: list[Shown]) -> Picture:
         icon = any(shown.icon for shown in group) and all(map(_allows_icon, group))
         tag = next((shown.tag for shown in group if shown.tag and not shown.icon), None)
     sightings = _ranked(links) + _ranked(own) + _ranked(stand_ins) if links or stand_ins else _ranked(own)
-    if len(sightings) > 1 and any(each.guess for each in sightings):
+    if len(sightings) > 1 and any(map(_guess, sightings)):
         sightings = _vouched(sightings)
     return Picture(sightings, Reason.ICON if icon else None, tag)
 
@@ -102,15 +102,14 @@ def _ranked(sightings: list[Sighting]) -> list[Sighting]:
     widths: dict[str, int] = {}
     sized = set()
     for sighting in sightings:
-        key, width, _ = size(sighting.url)
-        widths[sighting.url] = max(sighting.width or width, widths.get(sighting.url, 0))
-        if width:
-            sized.add(key)
+        url = sighting.url
+        if (known := size(url)).width:
+            sized.add(known.key)
+        if (width := sighting.width or known.width) >= widths.get(url, 0):
+            widths[url] = width
     if sized:
         widths |= {url: _UNSIZED for url in widths if not size(url).width and size(url).key in sized}
-    return sorted(
-        sightings, key=lambda each: (-widths[each.url], bool(each.guess), _AMONG_EQUALS[each.source])
-    )
+    return sorted(sightings, key=lambda each: (-widths[each.url], each.guess != "", _AMONG_EQUALS[each.source]))
 
 
 def _vouched(sightings: list[Sighting]) -> list[Sighting]:

@@ -11,12 +11,13 @@ from sitemap_images.site import Site
 NOWHERE, IMAGE, SCRIPT = "", "image", "script"
 
 _MAX_REMEMBERED = 20_000
-_UNFILLED = re.compile(r"\{\{|\{%|<%|\$\{|\{\w*\}|%7B(?:%7B|\w*%7D)|^(?:undefined|null|none|false)$", re.I).search
+_UNFILLED = re.compile(r"\{[{%]|<%|\$\{|\{\w*+\}|%7[Bb](?:%7[Bb]|\w*+%7[Dd])").search
+_NO_VALUE = ("undefined", "null", "none", "false")
 _DOWNLOAD = re.compile(
-    r"[^?]*\.(?:pdf|zip|gz|tgz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|iso|docx?|xlsx?|pptx?|od[tsp]|epub|csv|ipynb|txt"
-    r"|mp[34]|m4[av]|mov|avi|mkv|webm|og[gv]|wav|flac|woff2?|ttf|css|rss|ics)(?:\?|$)",
+    r"pdf|zip|gz|tgz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|iso|docx?|xlsx?|pptx?|od[tsp]|epub|csv|ipynb|txt"
+    r"|mp[34]|m4[av]|mov|avi|mkv|webm|og[gv]|wav|flac|woff2?|ttf|css|rss|ics",
     re.I,
-).match
+).fullmatch
 # A wiki's page about an image is named like the image.
 _ABOUT_A_FILE = re.compile(r"/[^/:?]+:[^/]+$").search
 
@@ -35,14 +36,14 @@ class Resolver:
         if reference.startswith(self._origin) and urls.is_plain_path(reference, len(self._origin)):
             return reference
         reference = reference.strip()
-        if not reference or reference[0] == "#" or _UNFILLED(reference):
+        if not reference or reference[0] == "#" or reference.lower() in _NO_VALUE or _UNFILLED(reference):
             return None
         if not reference.isascii() and "?" in reference:
             # Browsers send the query in the page's own encoding.
             path, _, query = reference.partition("?")
             encoding = "utf-8" if self.encoding.startswith("utf") else self.encoding
             reference = f"{path}?{quote(query, bytes(range(128)), encoding, 'replace')}"
-        url = _resolve(self.base if reference[0] == "?" else self._scope(reference), reference)
+        url = urls.resolve(self.base, reference)
         return url and self.site.crawled(url)
 
     def page(self, reference: str) -> str:
@@ -52,32 +53,30 @@ class Resolver:
 
     def links(self, references: list[str]) -> dict[str, str]:
         """For each reference, the page of the site that it leads to, or NOWHERE, IMAGE or SCRIPT."""
-        # Menus repeat on every page, so what a rooted reference means is kept.
+        # Menus repeat on every page, so what a reference means is kept: for the origin if whole, else the folder.
         known = _remembered(self.site, self._origin, self.encoding)
-        if len(known) > _MAX_REMEMBERED:
+        nearby = _remembered(self.site, urls.folder(self.base), self.encoding)
+        if len(known) + len(nearby) > _MAX_REMEMBERED:
             known.clear()
-        targets = {}
-        for reference in references:
-            if (target := known.get(reference)) is None:
-                target = self._target(reference)
-                if is_whole(reference):
-                    known[reference] = target
+            nearby.clear()
+        targets = dict(zip(references, map(known.get, references), strict=True))
+        for reference in [reference for reference, target in targets.items() if target is None]:
+            address = reference.partition("#")[0]
+            memory = known if is_whole(address) else {} if address.lstrip()[:1] == "?" else nearby
+            if (target := memory.get(address)) is None:
+                target = memory[address] = self._target(address)
             targets[reference] = target
-        return targets
+        return targets  # type: ignore[return-value]
 
     def _target(self, reference: str) -> str:
-        if not (url := self.url(reference.partition("#")[0])):
+        if not (url := self.url(reference)):
             return SCRIPT if reference.lstrip()[:11].lower() == "javascript:" else NOWHERE
-        if "." in urls.path_and_query(url):
+        if "." in (path := urls.path_and_query(url)):
             if urls.is_image_file(url) and not _ABOUT_A_FILE(url):
                 return IMAGE
-            if _DOWNLOAD(urls.path_and_query(url)):
+            if _DOWNLOAD(path.partition("?")[0].rpartition(".")[2]):
                 return NOWHERE
         return self.site.page(url) or NOWHERE
-
-    def _scope(self, reference: str) -> str:
-        """As little of the base as the reference depends on, so that pages share results."""
-        return self._origin + "/" if is_whole(reference) else urls.folder(self.base)
 
 
 def is_whole(reference: str) -> bool:
@@ -85,9 +84,6 @@ def is_whole(reference: str) -> bool:
     return reference.startswith(("/", "http://", "https://"))
 
 
-_resolve = lru_cache(maxsize=8_192)(urls.resolve)
-
-
-@lru_cache(maxsize=4)
-def _remembered(site: Site, origin: str, encoding: str) -> dict[str, str]:
+@lru_cache(maxsize=32)
+def _remembered(site: Site, scope: str, encoding: str) -> dict[str, str]:
     return {}

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from sitemap_images import urls
 from sitemap_images.read import srcset, styles
@@ -20,19 +21,15 @@ _MAX_SPACES = 4  # in a file name; with more it is a sentence
 _MARKUP = re.compile(r"<(?:img|source|picture|a|div|video|span|figure|section|li)\s", re.I).search
 _SRCSET = re.compile(r"\s[\d.]{1,8}[wx]\s*+(?:,|$)").search
 _NO_URL = re.compile(r"""[{}<>"`*|\\\x00-\x1f]|%[sd](?![0-9a-f])|\$\d|\[\w+\]|/:\w|: |\s/""", re.I).search
-_LIST = re.compile(
-    rf"((?i:\.(?:{urls.IMAGE_EXTENSIONS})))(?:\s*+[,;|]\s*+(?=[^,;|]++(?<=\w))|\s++(?=/|http))"
-)
-_RESIZER = re.compile(
-    rf"\?(?:.*&)?(?:url|src|href|file|image)=[^&]+\.(?:{urls.IMAGE_EXTENSIONS})(?:&|%3F|$)", re.I
-)
+_LIST = re.compile(rf"((?i:\.(?:{urls.IMAGE_EXTENSIONS})))(?:\s*+[,;|]\s*+(?=[^,;|]++(?<=\w))|\s++(?=/|http))")
+_RESIZER = re.compile(rf"\?(?:.*&)?(?:url|src|href|file|image)=[^&]+\.(?:{urls.IMAGE_EXTENSIONS})(?:&|%3F|$)", re.I)
 _ON_A_SERVICE = re.compile(rf"(?:https?:)?//(?!unsplash)[\w.-]+\.(?:{IMAGE_SERVICES})/.{{12,}}[^/]$").match
 _WIX_ID = re.compile(r"\w+~mv2\w*\.\w+$|[0-9a-f]{6}_[0-9a-f]{32}\.").match
 _NEXT_CHUNK = re.compile(r'\s*+self\.__next_f\.push\(\[1,\s*+(".*")\s*+\]\)[\s;]*+', re.S).fullmatch
 _SIZE_ROLES = (Role.THUMB, Role.FULL, Role.LAZY)
 
 
-class Named(NamedTuple):
+class Named(Struct, gc=False):
     """One picture as a script names it."""
 
     sizes: list[Candidate]
@@ -60,6 +57,9 @@ def scan(code: str, *, json: bool = False, depth: int = 0) -> Iterator[Named | s
 def in_text(text: str, *, piece: bool = False, depth: int = 0) -> Iterator[Named | str]:
     """The same for one string or attribute value."""
     text = text.strip()
+    if not piece and "," not in text and urls.is_plain_path(text) and urls.is_image_file(text):
+        yield Named([Candidate(text)], False)
+        return
     if text.startswith(HOLE):
         text, piece = text.removeprefix(HOLE), True
     elif text.endswith(HOLE):

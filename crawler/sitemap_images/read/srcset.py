@@ -1,29 +1,35 @@
 """https://html.spec.whatwg.org/multipage/images.html#parse-a-srcset-attribute"""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _SPACE = " \t\n\r\f"
 # A URL runs to the next space. Unless it ends in a comma, descriptors follow, up to a comma outside parentheses.
-_CANDIDATE = re.compile(rf"([^{_SPACE},][^{_SPACE}]*+)(?:(?<=,)|((?:[^,(]++|\([^)]*+\)?)*+))")
+# A lone width, by far the most common, has a group of its own.
+_CANDIDATE = re.compile(
+    rf"([^{_SPACE},][^{_SPACE}]*+)(?:(?<=,)| ([1-9][0-9]{{0,8}})w(?:,|\Z)|((?:[^,(]++|\([^)]*+\)?)*+))"
+)
 _DESCRIPTOR = re.compile(rf"(?:[^{_SPACE}(]++|\([^)]*+\)?)++")
-_VALID = re.compile(
-    r"([0-9]{1,9})([wh])|(-?(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)x"
-).fullmatch
-_JUST_A_WIDTH = re.compile(r" [1-9][0-9]{0,8}w").fullmatch
+_VALID = re.compile(r"([0-9]{1,9})([wh])|(-?(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)x").fullmatch
 
 
-class Candidate(NamedTuple):
+class Candidate(Struct, frozen=True, array_like=True, gc=False):
     url: str
     width: int = 0
     density: float = 1
 
+    @property
+    def nominal_width(self) -> int:
+        """A width by which to rank a density."""
+        return int(min(self.density, 100) * 1_000) if self.density > 1 else 0
+
 
 def parse(srcset: str) -> list[Candidate]:
     candidates = []
-    for url, descriptors in _CANDIDATE.findall(srcset):
-        if _JUST_A_WIDTH(descriptors):
-            candidates.append(Candidate(url, int(descriptors[:-1])))
+    for url, width, descriptors in _CANDIDATE.findall(srcset):
+        if width:
+            candidates.append(Candidate(url, int(width)))
         elif candidate := _described(url.rstrip(","), descriptors):
             candidates.append(candidate)
     return candidates

@@ -9,6 +9,7 @@ import tinycss2
 from cssselect import SelectorError
 from lxml import etree
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 from parsel.csstranslator import css2xpath
 
 from sitemap_images import urls
@@ -19,6 +20,7 @@ MAX_SELECTOR_LENGTH = 2_000
 
 # Parsing is slow, and most styles name no file.
 _NAMES_A_FILE = re.compile(r"""\((?<=url\()\s*+["']?+(?!data:|#)|\((?<=image-set\()""", re.I).search
+_LONE_BACKGROUND = re.compile(r"""background(?:-image)?: ?url\((["']?)([\w:/.?=&%~,-]+)\1\);?""").fullmatch
 _IMPORTS = re.compile("@import", re.I).search
 _PROPERTIES = ("background", "background-image", "content")
 _GROUPING_RULES = ("media", "supports", "layer", "container", "scope")
@@ -49,6 +51,8 @@ class Sheet(Struct, frozen=True):
 
 def declared(style: str) -> list[Image]:
     """The images of a `style` attribute."""
+    if lone := _LONE_BACKGROUND(style):  # as most are, and parsing takes thirty times as long
+        return [(Candidate(lone[2]),)]
     return list(_declared(_parse(style))) if _NAMES_A_FILE(style) else []
 
 
@@ -71,12 +75,10 @@ def digest(url: str, css: str) -> bytes:
     """A stylesheet's file, packed, with its URLs resolved."""
 
     def resolved(image: Image) -> Image:
-        return tuple(each._replace(url=found) for each in image if (found := urls.resolve(url, each.url)))
+        return tuple(replace(each, url=found) for each in image if (found := urls.resolve(url, each.url)))
 
     written = sheet.__wrapped__(css)
-    rules = tuple(
-        Rule(rule.selector, rule.needs, tuple(map(resolved, rule.images))) for rule in written.rules
-    )
+    rules = tuple(Rule(rule.selector, rule.needs, tuple(map(resolved, rule.images))) for rule in written.rules)
     imports = tuple(filter(None, (urls.resolve(url, each) for each in written.imports)))
     return pack(Sheet(rules, imports))
 
@@ -166,7 +168,7 @@ def _images(tokens: list[Any], *, strings: bool = False) -> list[Image]:
                 if url := _url(argument, True):
                     sizes.append(Candidate(url))
                 elif sizes and argument.type == "dimension" and argument.lower_unit in ("x", "dppx"):
-                    sizes[-1] = sizes[-1]._replace(density=argument.value)
+                    sizes[-1] = replace(sizes[-1], density=argument.value)
             images += [tuple(sizes)] if sizes else []
     return images
 
