@@ -88,11 +88,14 @@ def test_a_worker_of_another_version_is_refused(site, shared, crawl, tmp_path):
     assert site.paths == []
 
 
-def test_an_unreachable_cluster_is_named(crawl, monkeypatch):
+@pytest.mark.parametrize("listening", [False, True], ids=["closed", "silent"])
+def test_an_unreachable_cluster_is_named(crawl, monkeypatch, listening):
     monkeypatch.setattr("sitemap_images.read.cluster.CONNECT_SECONDS", 0.3)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if listening:
+            port.listen()
+        address = f"tcp://127.0.0.1:{port.getsockname()[1]}"
         with pytest.raises(Failed, match=f"No Dask scheduler answers at {address}"):
             crawl(cluster=address)
 

@@ -1,5 +1,6 @@
 """Whole crawls with a browser, and the browser's life."""
 
+import shutil
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ import pytest
 
 from servers import Answer
 from sitemap_images import Failed
+from sitemap_images.read.browser import NAMES
 from sitemap_images.read.document import Unreadable
 
 APP = "document.body.innerHTML = `<img src='/${location.pathname.slice(1) || 'home'}.${'jpg'}'>%s`"
@@ -103,6 +105,18 @@ def test_the_browser_ends_with_us(site, tmp_path, ending):
         getattr(process, ending)()
     assert started
     assert outlive(started) == []
+
+
+def test_a_user_whose_chromium_has_no_sandbox_does_without(site, crawl, monkeypatch, tmp_path):
+    monkeypatch.setattr("os.geteuid", lambda: 1000)
+    real, starts = next(filter(None, map(shutil.which, NAMES))), tmp_path / "starts"
+    (chromium := tmp_path / "chromium").write_text(
+        f'#!/bin/sh\ncase "$*" in *--no-sandbox*) echo off >> {starts}; exec {real} "$@";; esac\necho on >> {starts}'
+    )
+    chromium.chmod(0o755)
+    site.page("/", f"<body><script>{APP % ''}</script>")
+    assert crawl(chromium=chromium).listed == {"/": ["/home.jpg"]}
+    assert starts.read_text().split() == ["on", "off"]
 
 
 def test_without_chromium_the_install_command_is_named(app, crawl, monkeypatch, tmp_path):

@@ -36,7 +36,6 @@ def styled(rule):
         pytest.param(styled("p {background: url(/a.${'jpg'}); width: 16px; height: 16px}"), set(), id="icon"),
         pytest.param(script("add('a'); setTimeout(add, 700, 'b')"), {"a", "b"}, id="short-timer"),
         pytest.param(script("add('a'); setTimeout(add, 60000, 'b')"), {"a"}, id="long-timer"),
-        pytest.param(script("add('a'); setInterval(() => host.title = Date.now(), 10)"), {"a"}, id="never-at-rest"),
         pytest.param(script("add('a', new DocumentFragment).onload = () => add('b')"), {"b"}, id="preloader"),
         pytest.param(
             script("add('a').onload = ({target: i}) => { i.width = i.naturalWidth; i.height = i.naturalHeight }"),
@@ -59,6 +58,11 @@ def styled(rule):
 )
 def test_pictures(shown, html, expected):
     assert shown(html) == expected
+
+
+def test_a_page_that_never_rests_is_taken(shown, monkeypatch):
+    monkeypatch.setattr("sitemap_images.read.visit.PATIENCE", 0.2)
+    assert shown(script("add('a'); setInterval(() => host.title = Date.now(), 10)")) == {"a"}
 
 
 def test_a_list_without_end_is_cut_short(shown, monkeypatch):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import pickle
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -32,10 +32,15 @@ class Cluster:
             logging.getLogger(name).setLevel(logging.CRITICAL)
         connect: Any = distributed.Client
         try:
+            with ThreadPoolExecutor(1) as thread:  # this one has an event loop already
+                thread.submit(asyncio.run, _greet(address)).result()
             self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
-            advice = "Check its TLS certificates too." if address.startswith("tls:") else "Or start `dask scheduler`."
-            raise Failed(f"No Dask scheduler answers at {address} ({error}). Check --cluster. {advice}") from None
+            cause = str(error) or f"waited {CONNECT_SECONDS} s"
+            check = "--cluster and the TLS certificates" if address.startswith("tls:") else "--cluster"
+            raise Failed(
+                f"No Dask scheduler answers at {address} ({cause}). Check {check}, or start `dask scheduler`."
+            ) from None
         try:
             self.threads = self._check_workers()
         except BaseException:
@@ -90,8 +95,18 @@ class Cluster:
             ) from None
         for worker, theirs in self._client.run(release, on_error="return").items():
             if theirs != release():
-                raise Failed(_mismatch(worker, theirs if isinstance(theirs, str) else "none", release()))
+                raise Failed(_mismatch(worker, theirs if isinstance(theirs, str) else "", release()))
         return int(sum(self._client.nthreads().values()))
+
+
+async def _greet(address: str) -> None:
+    """Dask's client waits for ever on a port where something else listens, such as its dashboard."""
+    import distributed
+
+    dask: Any = distributed
+    async with asyncio.timeout(CONNECT_SECONDS):
+        connection = await dask.comm.connect(address, **dask.Security().get_connection_args("client"))
+    await connection.close()
 
 
 @cache
@@ -100,8 +115,8 @@ def release() -> str:
 
 
 def _mismatch(worker: str, theirs: str, ours: str) -> str:
-    advice = "Install the same version on every worker."
-    return f"The worker {worker} has sitemap-images {theirs}, and this is {ours}. {advice}"
+    has = f"sitemap-images {theirs}" if theirs else "no sitemap-images"
+    return f"The worker {worker} has {has}, and this is {ours}. Install the same version on every worker."
 
 
 def _perform(expected: str, sealed: bytes) -> tuple[Any, Exception | None]:
