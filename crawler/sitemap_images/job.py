@@ -35,6 +35,10 @@ class Option:
     def repeats(self) -> bool:
         return isinstance(self.default, tuple)
 
+    @property
+    def described(self) -> str:
+        return self.help + f" Default: {self.default}." * bool(self.default) + " May be repeated." * self.repeats
+
 
 def option(
     commands: tuple[str, ...],
@@ -69,9 +73,7 @@ class Job:
         "FILE",
         typed.path,
     )
-    public_url: str | None = option(
-        READERS, "The real address of a staging site or a folder.", "URL", typed.folder_url
-    )
+    public_url: str | None = option(READERS, "The real address of a staging site or a folder.", "URL", typed.folder_url)
 
     include: tuple[re.Pattern[str], ...] = option(
         KEEPERS,
@@ -88,15 +90,11 @@ class Job:
         default=(),
     )
     max_pages: int = option(WALKERS, "Visit at most this many pages.", "N", typed.whole(1), default=5_000_000)
-    max_depth: int | None = option(
-        WALKERS, "Go at most this many links from the start page.", "N", typed.whole(0)
-    )
+    max_depth: int | None = option(WALKERS, "Go at most this many links from the start page.", "N", typed.whole(0))
     max_time: float | None = option(
         KEEPERS, "Stop after this long (90, 45m, 2h); the next run resumes.", "TIME", typed.seconds
     )
-    robots_file: Path | None = option(
-        READERS, "Obey this file in place of the site's robots.txt.", "FILE", typed.file
-    )
+    robots_file: Path | None = option(READERS, "Obey this file in place of the site's robots.txt.", "FILE", typed.file)
     ignore_noindex: bool = option(READERS, "List noindex pages too, as a staging site needs.")
 
     sizes: str = option(
@@ -158,9 +156,7 @@ class Job:
         typed.word,
         default=(),
     )
-    heavy_kb: int = option(
-        ("audit",), "An image over this many kilobytes is heavy.", "N", typed.whole(1), default=500
-    )
+    heavy_kb: int = option(("audit",), "An image over this many kilobytes is heavy.", "N", typed.whole(1), default=500)
     oversize: float = option(
         ("audit",),
         "An image this many times wider than shown is too large.",
@@ -173,17 +169,13 @@ class Job:
     )
     live: bool = option(("validate",), "Also check that the pages and images answer and are allowed.")
 
-    concurrency: int = option(
-        ALL, "The most requests at a time to one host.", "N", typed.whole(1, 256), default=8
-    )
+    concurrency: int = option(ALL, "The most requests at a time to one host.", "N", typed.whole(1, 256), default=8)
     rate: float | None = option(ALL, "The most requests a second to one host.", "N", typed.positive)
     timeout: float = option(ALL, "How long one answer may take.", "TIME", typed.seconds, default=30)
     user_agent: str = option(
         ALL, "The User-Agent header.", "TEXT", typed.line, default="Mozilla/5.0 (compatible; sitemap-images)"
     )
-    auth: str | None = option(
-        ALL, "Basic authentication for the site.", "USER:PASSWORD", typed.login, secret=True
-    )
+    auth: str | None = option(ALL, "Basic authentication for the site.", "USER:PASSWORD", typed.login, secret=True)
     header: tuple[tuple[str, str], ...] = option(
         ALL, "A header for the site.", "'NAME: VALUE'", typed.header, default=(), secret=True
     )
@@ -206,9 +198,7 @@ class Job:
         """Check what a user gave. Options left out come from the environment, else from their defaults."""
         known = options_of(command)
         values = {
-            name: _parsed(name, text, variable(name))
-            for name in known
-            if (text := os.environ.get(variable(name)))
+            name: _parsed(name, text, variable(name)) for name in known if (text := os.environ.get(variable(name)))
         }
         for key, value in options.items():
             name = option_name(key, known, command)
@@ -258,15 +248,11 @@ class Job:
             name, f"{self.identity} {self.public_url}"
         )
         if any(place.is_file() for place in (out, *out.parents)) or (self.out and typed.names_a_file(out)):
-            raise UsageError(
-                f"--out takes a folder, and {out} names a file. The files in it get their own names."
-            )
+            raise UsageError(f"--out takes a folder, and {out} names a file. The files in it get their own names.")
         if state.is_dir():
             raise UsageError(f"--state takes a file, and {state} is a folder. Try {state / 'state.db'}.")
         if self.state and state.is_relative_to(out):
-            raise UsageError(
-                "--state is inside --out, where a web server might publish it. Put it elsewhere."
-            )
+            raise UsageError("--state is inside --out, where a web server might publish it. Put it elsewhere.")
         return replace(self, out=out, state=state)
 
 
@@ -291,9 +277,7 @@ def option_name(key: str, known: Mapping[str, object], command: str) -> str:
     if name in known:
         return name
     if name in OPTIONS:
-        raise UsageError(
-            f"{command} has no option {key!r}; it belongs to {', '.join(OPTIONS[name].commands)}."
-        )
+        raise UsageError(f"{command} has no option {key!r}; it belongs to {', '.join(OPTIONS[name].commands)}.")
     nearest = difflib.get_close_matches(name, known, n=1, cutoff=0.4)
     hint = f" Did you mean {nearest[0].replace('_', '-')!r}?" if nearest else ""
     raise UsageError(f"Unknown option {key!r}.{hint}")

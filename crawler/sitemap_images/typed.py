@@ -1,6 +1,7 @@
 """From what people type to the values of options. Each raises ValueError with a message for them."""
 
 import math
+import os
 import re
 import shutil
 from collections.abc import Callable
@@ -86,6 +87,8 @@ def path(value: object) -> Path:
 def file(value: object) -> Path:
     if not (found := path(value)).is_file():
         raise ValueError(f"there is no file {found}.")
+    if not os.access(found, os.R_OK):
+        raise ValueError(f"this user may not read {found}.")
     return found
 
 

@@ -85,7 +85,7 @@ def test_a_failing_part_publishes_nothing(site, enrich, out, answer, message):
     site.routes["/2.xml"] = answer
     with pytest.raises(Failed, match=message):
         enrich(site.url("/sitemap.xml"))
-    assert list(out.iterdir()) == []
+    assert not out.exists()
 
 
 @pytest.mark.parametrize("by_url", [False, True])

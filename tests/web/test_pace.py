@@ -32,6 +32,13 @@ def test_refusals_of_one_burst_count_once():
     assert (pace.limit, pace.rate) == (4, 40)
 
 
+def test_the_rate_recovers_quickly_from_refusals_in_the_first_second():
+    pace = Pace(8)
+    for status in [200] * 11 + [429, 429] + [200] * 70:
+        pace.learn(answer(status), time.monotonic())
+    assert pace.rate > 40
+
+
 def test_a_stray_503_lowers_concurrency_and_many_lower_the_rate():
     pace = warmed()
     pace.learn(answer(503), time.monotonic())

@@ -53,7 +53,6 @@ def _flags(command: str) -> list[click.Parameter]:
     """They take any text: `Job.of` checks it, the same way for every interface."""
     flags: list[click.Parameter] = []
     for name, option in options_of(command).items():
-        default = f" Default: {option.default}." if option.default else ""
         choices = option.metavar.split("|") if option.metavar.islower() else []
         flags.append(
             click.Option(
@@ -64,7 +63,7 @@ def _flags(command: str) -> list[click.Parameter]:
                 metavar=option.metavar or None,
                 type=_PATHS.get(option.metavar),
                 shell_complete=_starting(choices) if choices else None,
-                help=option.help + default + " May be repeated." * option.repeats,
+                help=option.described,
             )
         )
     return flags

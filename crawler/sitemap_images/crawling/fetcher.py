@@ -20,8 +20,8 @@ from sitemap_images.web.robots import Robots
 
 _PAUSES = (0.1, 0.3, 0.9)  # before the second, third and fourth attempt
 _END_TAG = re.compile(rb"</(?:html|body)", re.I)
-_HEAD_END = re.compile(rb"</head>", re.I)
-_INSIDE_A_TAG = re.compile(rb"<[a-zA-Z/][^>]*+\Z")
+_START_TAG = re.compile(rb"<(?:html|body)", re.I)
+_INSIDE_A_TAG = re.compile(rb"<[a-zA-Z/][^<>]*+\Z")
 
 
 class Fetcher:
@@ -119,9 +119,7 @@ class Fetcher:
 
 
 def _may_be_cut(answer: Answer) -> bool:
-    body = answer.body
-    if _END_TAG.search(body[-256:]) or _END_TAG.search(body):
+    end = answer.body[-4096:]
+    if _END_TAG.search(end[-64:]) or _END_TAG.search(end):
         return False
-    return bool(
-        _HEAD_END.search(body) or _INSIDE_A_TAG.search(body[-4096:]) or (not answer.delimited and body)
-    )
+    return bool(_INSIDE_A_TAG.search(end) or (not answer.delimited and _START_TAG.search(answer.body, 0, 4096)))

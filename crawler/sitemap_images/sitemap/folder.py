@@ -33,9 +33,7 @@ class Folder:
         return bool(changed)
 
     def _is_same(self, name: str) -> bool:
-        return (self.path / name).is_file() and filecmp.cmp(
-            self.staging / name, self.path / name, shallow=False
-        )
+        return (self.path / name).is_file() and filecmp.cmp(self.staging / name, self.path / name, shallow=False)
 
 
 @contextmanager
@@ -48,6 +46,7 @@ def held(path: Path) -> Iterator[Folder]:
                 with suppress(FileExistsError):
                     parent.mkdir()
                     parent.chmod(0o755)
+                    stack.callback(_remove_if_empty, parent)
             if sys.platform != "win32":
                 stack.callback(os.close, _lock(path))
             shutil.rmtree(folder.staging, ignore_errors=True)
@@ -64,6 +63,11 @@ def writing(path: Path) -> Iterator[None]:
         raise Failed(
             f"Cannot write to {path}: {error.strerror}. Mend that, or name another folder with --out."
         ) from None
+
+
+def _remove_if_empty(path: Path) -> None:
+    with suppress(OSError):
+        path.rmdir()
 
 
 def _lock(path: Path) -> int:

@@ -23,10 +23,9 @@ class Client:
 
     def __init__(self, access: Access) -> None:
         self.access = access
+        named = urllib.request.getproxies()
         self._proxies = {
-            scheme: URL(address if "://" in address else "http://" + address)
-            for scheme, address in urllib.request.getproxies().items()
-            if scheme in ("http", "https", "all")
+            scheme: _proxy(scheme, named[scheme]) for scheme in ("http", "https", "all") if scheme in named
         }
         self._routes: dict[str, URL | None] = {}
         resolver = guard.GuardedResolver(access.guarded, {(p.host, p.port) for p in self._proxies.values()})
@@ -88,6 +87,8 @@ class Client:
         proxy = self._proxies.get(origin.partition(":")[0]) or self._proxies.get("all")
         if proxy and urllib.request.proxy_bypass(origin.partition("//")[2]):
             proxy = None
+        if proxy and proxy.scheme not in ("http", "https"):
+            raise Final(f"the environment names a {proxy.scheme} proxy, and only HTTP proxies work")
         if self.access.guarded and (proxy or guard.is_address(host)) and await guard.is_private_host(host):
             raise guard.PrivateAddress(host)
         self._routes[origin] = proxy
@@ -122,6 +123,13 @@ async def _read_body(response: aiohttp.ClientResponse, answer: Answer, ask: Ask)
         answer.delimited = "Transfer-Encoding" in answer.headers
     if ask.html_only and answer.body.startswith(b"\x1f\x8b"):
         raise FetchError("the page is gzipped, and Content-Encoding does not say so")
+
+
+def _proxy(scheme: str, address: str) -> URL:
+    try:
+        return URL(address if "://" in address else "http://" + address)
+    except ValueError:
+        raise UsageError(f"The variable {scheme}_proxy holds no URL. Percent-encode a password's signs.") from None
 
 
 def _too_big(ask: Ask) -> TooBig:

@@ -15,8 +15,10 @@ MAX_OWN_PAUSE = 64  # of the doubling pauses that we make when a server names no
 
 _FIRST_LIMIT = 2
 _CUT = 0.8
-# The rate's growth with each answer: quick until a second refusal has confirmed where the limit is.
-_GROWTH = (1.03, 1.001)
+# The rate grows by this share with each answer; near the rate of the last refusal, by at most these.
+_GROWTH = 0.03
+_NEAR = 0.3
+_CAREFUL_AN_ANSWER, _CAREFUL_A_SECOND = 0.005, 0.04
 _LEAST_RATE = {429: 1.0, 503: 5.0}
 _SLOWER_BY = 3, 0.25  # times, and seconds
 
@@ -34,7 +36,8 @@ class Pace:
         self._timer: asyncio.TimerHandle | None = None
         self._started = self._paused_until = self._last_cut = -math.inf
         self._closed = ""
-        self._rate_cuts = self._refusals_in_a_row = 0
+        self._refusals_in_a_row = 0
+        self._refused_at = 0  # answers a second
         self._unavailable = 0.0  # the recent share of 503s
         self._answered: deque[float] = deque(maxlen=2_000)
         self._latency = self._usual_latency = math.inf
@@ -94,11 +97,10 @@ class Pace:
         self._answered.append(now)
         self._refusals_in_a_row = 0
         if self.rate < math.inf:
-            self.rate *= _GROWTH[self._rate_cuts > 1]
+            is_near = abs(self.rate - self._refused_at) < _NEAR * self._refused_at
+            self.rate *= 1 + (min(_CAREFUL_AN_ANSWER, _CAREFUL_A_SECOND / self.rate) if is_near else _GROWTH)
         latency = now - began
-        self._latency = (
-            latency if self._latency == math.inf else self._latency + (latency - self._latency) / 5
-        )
+        self._latency = latency if self._latency == math.inf else self._latency + (latency - self._latency) / 5
         # The usual latency drifts up, so that slow pages after quick ones do not pass for overload.
         usual = min(self._usual_latency, self._latency)
         self._usual_latency = usual + (self._latency - usual) / (10 if self.limit < 2 else 500)
@@ -115,7 +117,8 @@ class Pace:
     def _slow_down(self, now: float, status: int) -> None:
         last_second = sum(moment > now - 1 for moment in self._answered)
         self.rate = max(_LEAST_RATE[status], _CUT * min(self.rate, last_second))
-        self._rate_cuts = self._rate_cuts + 1 if self.rate > _LEAST_RATE[status] else 1
+        # In the first second, a refusal shows the size of the server's burst, not its rate.
+        self._refused_at = last_second if last_second < len(self._answered) else 0
         self._refusals_in_a_row += status == 429
         if self._refusals_in_a_row > 2:
             pause = 2.0 ** (self._refusals_in_a_row - 3)
