@@ -24,11 +24,10 @@ _HIDDEN = {
 }
 _CSS = {Source.STYLE, Source.STYLESHEET}
 _SCRIPTS = {Source.SCRIPT, Source.EXTERNAL_SCRIPT, Source.JSON, Source.RENDERED}
-_NOT_LOADED = (Source.LINK, Source.ORIGINAL, Source.OPEN_GRAPH, Source.JSON_LD)
 _FORMATS = {"jpg": "JPEG", "jpeg": "JPEG", "jfif": "JPEG", "webp": "WebP"}
 _CONVERTS = re.compile(r"[?&/,](?:f|fm|format|auto)[=_]").search
 _CAMERA = re.compile(
-    r"(?:_?(?:img|mg|dsc[nf]?|dcim|pict|pxl|dji|gopr|cimg|imgp|sam|mvimg)[-_ ]?e?\d{4,}|p\d{7}|20\d{6}_\d{6}"
+    r"(?:_?(?:img|mg|dsc[nf]?|dcim|pict|pxl|dji|gopr|cimg|imgp|sam|mvimg)[-_ ]?e?\d{4}|p\d{7}|20\d{6}_\d{6}"
     r"|(?:screen[-_ ]?shot|whatsapp[-_ ]image|photo)[-_ ]20\d\d-?\d\d-?\d\d)(?:[-_ .~()\d]|at|am|pm|wa|scaled|x)*",
     re.I,
 ).fullmatch
@@ -47,7 +46,7 @@ class Checks:
             if url in (use.url, use.shown):
                 yield from self._reach(use, url, files.get(url, _UNKNOWN))
             elif (linked := files.get(url, _UNKNOWN)).fault is Kind.BROKEN and linked.status >= 400:
-                yield Fault(Kind.BROKEN, url, f"{linked.detail}, as the link to the larger image")
+                yield Fault(Kind.BROKEN_FULL_SIZE, url, linked.detail)
         if file.fault in _UNUSABLE:
             return
         if use.hidden:
@@ -93,8 +92,7 @@ class Checks:
     def _content(self, use: Use, url: str, file: File) -> Iterator[Fault]:
         if file.fault in _UNUSABLE:
             return
-        is_loaded = use.source not in _NOT_LOADED or url != use.url
-        if is_loaded and file.size > self.job.heavy_kb * 1000:
+        if (use.is_loaded or url != use.url) and file.size > self.job.heavy_kb * 1000:
             yield Fault(Kind.HEAVY, url, weight(file.size))
         if file.gps:
             yield Fault(Kind.GPS, url)
@@ -123,7 +121,7 @@ def obscurity(use: Use) -> Iterator[Fault]:
         yield Fault(Kind.SCRIPT_ONLY, use.url, "Appears once scripts have run" * (Source.RENDERED in use.sources))
     elif use.tag and use.tag.late:
         yield Fault(Kind.LATE, use.url)
-    elif use.tag and not use.tag.has_src and Source.NOSCRIPT not in use.sources:
+    elif use.lacks_src:
         yield Fault(Kind.NO_SRC, use.shown)
 
 

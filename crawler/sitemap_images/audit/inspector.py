@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from msgspec import msgpack
@@ -24,6 +25,7 @@ from sitemap_images.web.answers import MAX_BODY_BYTES, Answer, Ask, Blocked, Fet
 _ASSET = "image 1"
 # Many files may be in memory up to this size, and few beyond it.
 _COMMON_BYTES, MAX_AT_ONCE, _LARGE_AT_ONCE = 4 * 2**20, 24, 2
+_COMMON_PIXELS = 3_000_000  # but for JPEG, which decodes small; one larger image is decoded at a time
 _ASK = Ask({"Accept": "image/*,*/*;q=0.8"}, limit=_COMMON_BYTES)
 # The server turns this crawler away, which says nothing about the image.
 _REFUSES_US = re.compile(r"HTTP 429|Retry-After|bot challenge|Crawl-delay").search
@@ -41,6 +43,7 @@ class Inspector:
     google_may_fetch: Callable[[str], Awaitable[bool]]
     make_thumbnail: Callable[[bytes], Awaitable[bytes]]
     _large: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_LARGE_AT_ONCE))
+    _decoding: asyncio.Lock = field(default_factory=asyncio.Lock)
     _thumbnails: Counter[Severity | None] = field(default_factory=Counter)
 
     async def file(self, url: str, judge: Judge | None) -> File:
@@ -89,8 +92,10 @@ class Inspector:
         file.negotiated = "accept" in re.split(r"[,\s]+", ",".join(answer.all("Vary")).lower())
         in_doubt = file.detail == files.CUT_SHORT
         if file.format != "SVG" and (in_doubt or (not file.fault and judge and self._has_room(judge(file)))):
+            is_costly = file.format != "JPEG" and file.width * file.height > _COMMON_PIXELS
             try:
-                file.thumbnail = await self.make_thumbnail(answer.body)
+                async with self._decoding if is_costly else nullcontext():
+                    file.thumbnail = await self.make_thumbnail(answer.body)
             except Unreadable:
                 file.fault, file.detail = Kind.DAMAGED, "The file crashes the decoder"
             if file.thumbnail:

@@ -38,6 +38,8 @@ class Use(Struct, gc=False):
     url: str  # the one that a sitemap would list
     shown: str  # the one that the page loads
     linked: str  # a larger file that the page links to, if that could not be listed
+    is_loaded: bool  # whether the page may load `url` too, as it does the sizes of a srcset
+    lacks_src: bool
     source: Source
     sources: set[Source]
     tag: Tag | None

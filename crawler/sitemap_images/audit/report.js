@@ -68,14 +68,13 @@ function thumbnail(url, className) {
 }
 
 function preview(image) {
-  const isBlocked = image.coverage === "blocked";
-  const words = isBlocked ? coverage.blocked : image.format || "No preview";
-  return thumbnail(image.url, "preview") ?? element("span", isBlocked ? "preview blocked" : "preview", words);
+  const [tone, words] = image.coverage === "blocked" ? ["blocked", coverage.blocked] : ["", "No preview"];
+  return thumbnail(image.url, "preview") ?? element("span", `preview ${tone}`, words);
 }
 
 function fileFacts(image) {
   const facts = [image.format, image.width && `${image.width} × ${image.height}`, image.bytes && weight(image.bytes)];
-  return facts.filter(Boolean).join(" · ") || "No file";
+  return facts.filter(Boolean).join(" · ") || image.marks[0]?.[1] || "Not fetched";
 }
 
 function tile(image) {

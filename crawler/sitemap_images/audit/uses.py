@@ -5,11 +5,14 @@ from urllib.parse import unquote
 
 from sitemap_images import records
 from sitemap_images.audit.model import NO_LICENCE, Use
+from sitemap_images.choose import rules
 from sitemap_images.model import Choice, Decided, Reason, Sighting, Source
+from sitemap_images.read.pictures import FULL
 from sitemap_images.site import Site
 from sitemap_images.sizes import size
 
 _MINOR = (Reason.ICON, Reason.PLACEHOLDER)
+_NOT_LOADED = (Source.LINK, Source.ORIGINAL, Source.OPEN_GRAPH, Source.JSON_LD)
 _NOT_OURS_TO_ASK = (Reason.OTHER_HOST, Reason.TOO_LONG)
 
 
@@ -27,19 +30,25 @@ def uses(
     licences = decided.facts.licences
     for choice in decided.choices:
         sightings, tag = choice.picture.sightings, choice.picture.tag
-        audited = choice.listed or _unlisted(choice, site)
-        if choice.reason and not audited:
-            leave_out(choice.reason, sightings[0].url)
+        if not (audited := choice.listed or _unlisted(choice, site)):
+            if choice.reason:
+                leave_out(choice.reason, sightings[0].url)
+            continue
+        sources = {each.source for each in sightings}
+        src, lazy = _smallest(sightings, Source.SRC), _smallest(sightings, Source.LAZY)
+        shown = src or lazy
+        linked = next((each.url for each in sightings if each.source is Source.LINK and each.guess), "")
         for sighting in audited:
-            linked = next((each.url for each in sightings if each.source is Source.LINK and each.guess), "")
             yield Use(
                 page=decided.page.url,
                 hidden=decided.reason,
                 url=sighting.url,
-                shown=_shown(sightings) or sighting.url,
-                linked=linked if site.admits(linked or sighting.url) else "",
+                shown=shown if shown and site.admits(shown) else sighting.url,
+                linked=linked if linked and site.admits(linked) else "",
+                is_loaded=sighting.url == shown or (sighting.source not in _NOT_LOADED and sighting.width != FULL),
+                lacks_src=bool(tag and (not tag.has_src or (lazy and not src))) and Source.NOSCRIPT not in sources,
                 source=sighting.source,
-                sources={each.source for each in sightings},
+                sources=sources,
                 tag=tag,
                 licence=next((licences[each.url] for each in sightings if each.url in licences), NO_LICENCE),
                 minor=choice.reason if choice.reason in _MINOR else None,
@@ -58,9 +67,7 @@ def _unlisted(choice: Choice, site: Site) -> list[Sighting]:
     return [each for each in sightings if not each.guess or (each.source is Source.LINK and not is_download)][:1]
 
 
-def _shown(sightings: list[Sighting]) -> str:
-    """Beside a lazy URL, `src` is a stand-in. Of several elements, the smallest file errs towards no finding."""
-    for source in (Source.LAZY, Source.SRC):
-        if found := [each.url for each in sightings if each.source is source and not each.guess]:
-            return found[-1]
-    return ""
+def _smallest(sightings: list[Sighting], source: Source) -> str:
+    """Where several elements show one picture, the smallest file errs towards no finding."""
+    found = (each.url for each in reversed(sightings) if each.source is source and not each.guess)
+    return next((url for url in found if rules.objection(url) is not Reason.PLACEHOLDER), "")

@@ -1,7 +1,6 @@
 """`audit`: a site to a report on its images."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from functools import partial
 
 from sitemap_images import urls
 from sitemap_images.audit import exports, files, kinds, report
@@ -53,8 +52,7 @@ class AuditSpider(SiteSpider):
         if elsewhere := opening.canonical_elsewhere(self.scope.site, outline):
             self.summary.warn(elsewhere)
         self.found = Findings(self.store)
-        make_thumbnail = partial(self.readers.run, files.thumbnail)
-        inspector = Inspector(self.job, self.store, self.fetcher.follow, self._google_may_fetch, make_thumbnail)
+        inspector = Inspector(self.job, self.store, self.fetcher.follow, self._google_may_fetch, self._thumbnail)
         auditor = Auditor(self.scope.site, self.found, inspector, self._for_each, self.summary)
 
         await opening.seed(self, walker, page, published := _Published(self.fetcher, auditor))
@@ -98,6 +96,10 @@ class AuditSpider(SiteSpider):
         rules = await self.fetcher.robots(urls.origin(url))
         return rules.allows(site.published(url) if self.job.robots_file else url, GOOGLEBOT_IMAGE)
 
+    async def _thumbnail(self, body: bytes) -> bytes:
+        self.readers.expect(self._inspecting)  # only now, as a repeated audit decodes next to nothing
+        return await self.readers.run(files.thumbnail, body)
+
     async def _for_each(self, images: list[str], work: Callable[[str], Awaitable[None]]) -> None:
-        self.readers.expect(len(images))
+        self._inspecting = len(images)
         await for_each(images, work, min(window(self.job.concurrency), MAX_AT_ONCE))
