@@ -16,11 +16,11 @@ from sitemap_images.model import Reason
 from sitemap_images.read.assets import probe
 
 MAX_PIXELS = 120_000_000  # above the largest that common cameras make
-# A baseline JPEG decodes at an eighth of its size; any other file costs up to 12 bytes a pixel.
-MAX_DECODED_PIXELS = 13_000_000
+MAX_DECODING_BYTES = 100_000_000
 THUMBNAIL = 280, 210
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP")
+_BYTES_A_PIXEL = {"WEBP": 16, "AVIF": 16}  # while decoding; other formats take up to 8
 _NAMES = {"WEBP": "WebP", "MPO": "JPEG"}
 _BEFORE_MARKUP = b"\xef\xbb\xbf \t\r\n\f\v"
 CUT_SHORT = "The file ends before the image does"
@@ -50,10 +50,12 @@ def thumbnail(body: bytes) -> bytes:
     """A small WebP of our own making; empty if the file does not decode, or is too large to try."""
     try:
         with _opened(body) as image:
-            scales = image.format in ("JPEG", "MPO") and "progressive" not in image.info
-            if image.width * image.height > (MAX_PIXELS if scales else MAX_DECODED_PIXELS):
-                return b""
+            pixels = image.width * image.height
             image.draft("RGB", THUMBNAIL)
+            if "progressive" not in image.info:  # only a baseline JPEG is decoded at its draft's size
+                pixels = image.width * image.height
+            if pixels * _BYTES_A_PIXEL.get(image.format or "", 8) > MAX_DECODING_BYTES:
+                return b""
             small = image if image.mode in ("RGB", "RGBA", "L") else image.convert("RGBA")
             small.load()
             small.thumbnail(THUMBNAIL)

@@ -24,7 +24,7 @@ from sitemap_images.web.answers import MAX_BODY_BYTES, Answer, Ask, Blocked, Fet
 # Raise the number when the same bytes would give another File.
 _ASSET = "image 1"
 # Many files may be in memory up to this size, and few beyond it.
-_COMMON_BYTES, MAX_AT_ONCE, _LARGE_AT_ONCE = 4 * 2**20, 24, 2
+_COMMON_BYTES, MAX_AT_ONCE, _LARGE_AT_ONCE = 4 * 2**20, 16, 2
 _COMMON_PIXELS = 3_000_000  # but for JPEG, which decodes small; one larger image is decoded at a time
 _ASK = Ask({"Accept": "image/*,*/*;q=0.8"}, limit=_COMMON_BYTES)
 # The server turns this crawler away, which says nothing about the image.

@@ -73,7 +73,7 @@ class Kind(StrEnum):
     CSS_ONLY = ("css-only", "warning", Group.FINDING, "Only in CSS",
                 "Google does not index CSS images: show those that are content with an img element.")
     SCRIPT_ONLY = ("script-only", "warning", Group.FINDING, "Only in a script",
-                   "Put an img element in the HTML as served, or list the image in a sitemap.")
+                   "Put an img element in the HTML as served; until then, keep the image in a sitemap.")
     NO_SRC = ("no-src", "warning", Group.FINDING, "Lazy with no src",
               'Give the img element its real src with loading="lazy", or add a noscript copy.')
     LATE = ("late", "warning", Group.FINDING, "Beyond the page's first 2 MB",
