@@ -80,6 +80,14 @@ def test_filter_sort_and_search(birds, show):
     expect(page.get_by_role("status")).to_have_text("No image matches.")
 
 
+def test_search_reads_encoded_urls(site, serve, show):
+    site.page("/", img(serve("/%C3%89t%C3%A9(1).jpg")) + img(serve("/winter.jpg")))
+    page = show()
+    for words in ("été", "Été(1", "%c3%a9"):
+        page.get_by_label("Search").fill(words)
+        assert names(page) == ["Été(1).jpg"]
+
+
 def test_by_keyboard_from_a_priority_to_an_image(birds, show):
     page = show()
     page.locator(".priorities a", has_text="No alt text").press("Enter")

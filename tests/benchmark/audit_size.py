@@ -28,6 +28,17 @@ IMAGES_A_PAGE = 20
 FILES = 200  # the URLs share these, so nearly every image has several findings
 MOST_REPORT_MB, MOST_SECONDS, MOST_MEMORY_MB = 25, 2, 500
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# By the page's own clock, as Playwright looks only every half second once a wait grows long.
+STOPWATCH = """
+window.times = {};
+new MutationObserver(() => {
+  if (!times.shown && document.querySelector(".tile")) times.shown = performance.now();
+  if (times.usable || !document.querySelector("#gallery:not([aria-busy])")) return;
+  times.status = document.getElementById("status").textContent;
+  Object.assign(document.getElementById("search"), { value: "logo.jpg" }).dispatchEvent(new Event("input"));
+  times.usable = performance.now();
+}).observe(document, { subtree: true, childList: true, attributes: true });
+"""
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log error.log;
 events {{}}
@@ -110,15 +121,10 @@ def seconds_until_usable(report):
     """Usable: every image is loaded into the gallery, and a search has answered."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
-        began = time.monotonic()
-        page.goto(report.as_uri(), wait_until="commit")
-        page.wait_for_selector(".tile", state="attached")
-        shown = time.monotonic() - began
-        page.wait_for_selector("#gallery:not([aria-busy])", state="attached")
-        status = page.inner_text("#status")
-        page.fill("#search", "logo.jpg")
-        page.wait_for_selector(".tile >> text=logo.jpg")
-        usable = time.monotonic() - began
+        page.add_init_script(STOPWATCH)
+        page.goto(report.as_uri())
+        page.wait_for_selector("#gallery:not([aria-busy])")
+        shown, usable, status = page.evaluate("[times.shown / 1000, times.usable / 1000, times.status]")
     print(f"Chromium: first images after {shown:.2f} s, all loaded and searched after {usable:.2f} s. {status}")
     return usable
 

@@ -29,7 +29,7 @@ const ORDERS = {
 };
 
 function toImage([url, alt, format, bytes, width, height, page, pages, source, coverage, marks, licensable, rights]) {
-  return { url, alt, format, bytes, width, height, page, pages, source, coverage, marks, licensable, rights, text: "" };
+  return { url, alt, format, bytes, width, height, page, pages, source, coverage, marks, licensable, rights };
 }
 
 // Strings become text nodes, so nothing that a site wrote is ever parsed as markup.
@@ -40,6 +40,7 @@ function element(tag, className, ...children) {
 }
 
 function readable(url) {
+  if (!url.includes("%")) return url;
   try {
     return decodeURI(url).replace(/\p{C}/gu, "\ufffd");
   } catch {
@@ -110,16 +111,20 @@ function showImage(image) {
   dialog.showModal();
 }
 
-function searchText(image) {
-  const parts = [readable(image.url), image.url, readable(image.page), image.alt, ...Object.values(image.rights)];
-  return (image.text ||= parts.join(" ").toLowerCase());
+// URLs are stored encoded, and decoding them all would cost more than seeking a word in both spellings.
+function mentioning(word) {
+  const spellings = [word, word.toLowerCase(), word.toUpperCase(), word[0].toUpperCase() + word.slice(1)];
+  const sought = new Set([word, ...spellings.map(encodeURI)].map((each) => each.toLowerCase()));
+  const pattern = new RegExp([...sought].map((each) => each.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|"), "i");
+  const has = (text) => text && pattern.test(text);
+  return (image) => has(image.url) || has(image.alt) || has(image.page) || Object.values(image.rights).some(has);
 }
 
 function update() {
-  const words = $("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const searches = $("search").value.split(/\s+/).filter(Boolean).map(mentioning);
   const chosen = $("filter").value;
   const passes = FILTERS[chosen] ?? ((image) => image.marks.some(([rank]) => rank === Number(chosen)));
-  matches = images.filter((image) => passes(image) && words.every((word) => searchText(image).includes(word)));
+  matches = images.filter((image) => passes(image) && searches.every((finds) => finds(image)));
   if ($("sort").value in ORDERS) matches.sort(ORDERS[$("sort").value]);
   $("tiles").replaceChildren();
   showMore();
@@ -138,10 +143,8 @@ function showMore() {
   return added[0];
 }
 
-async function unpack(chunk) {
-  const text = atob(chunk.textContent);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+function unpack({ textContent: text }) {
+  const bytes = Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
