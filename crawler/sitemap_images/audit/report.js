@@ -54,8 +54,8 @@ const fileName = (image) => readable(image.url).replace(/\?[^/]*$/, "").split("/
 const badge = (tone, text) => element("span", `badge ${tone}`, text);
 
 function weight(bytes) {
-  if (bytes >= 1e6) return `${(bytes / 1e6).toFixed(1)} MB`;
-  return bytes >= 1e3 ? `${Math.round(bytes / 1e3)} kB` : `${bytes} B`;
+  if (bytes >= 1e6) return `${(bytes / 1e6).toFixed(1)}\u00a0MB`;
+  return bytes >= 1e3 ? `${Math.round(bytes / 1e3)}\u00a0kB` : `${bytes}\u00a0B`;
 }
 
 function link(url) {
