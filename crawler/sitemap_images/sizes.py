@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from sitemap_images import urls
+from sitemap_images.model import MAX_URL_LENGTH
 
 SOME_WIDTH = 1  # a size, but the URL does not say which
 _MAX_WRAPPERS = 3
@@ -89,7 +90,7 @@ _any_sign = re.compile("|".join([*(rule.sign for rule in RULES), r"\?", _INCIDEN
 @lru_cache(maxsize=1 << 15)
 def size(url: str) -> Size:
     start = url.index(":")
-    if not _any_sign(url, start + 2):
+    if len(url) > MAX_URL_LENGTH or not _any_sign(url, start + 2):
         return Size(url[start:])
     width, original, derivable, suffix_gone = 0, url, True, False
     for _ in range(_MAX_WRAPPERS):

@@ -4,7 +4,7 @@ from uuid import uuid4
 import pytest
 
 from sitemap_images import records
-from sitemap_images.read import rendering
+from sitemap_images.read.browser import rendering
 from sitemap_images.read.page import Reading
 from sitemap_images.site import Site
 from sitemap_images.web.access import Access

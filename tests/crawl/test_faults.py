@@ -115,6 +115,15 @@ def test_nesting_that_cannot_be_flattened_fails_the_page(site, crawl, published)
     assert published()
 
 
+def test_a_panic_in_a_library_costs_one_file(site, crawl, published):
+    """The detector of encodings panics on a body that ends in `<meta`."""
+    site.page("/bad", b"<p><meta")
+    site.page("/0", '<p>0<script src="/a.js"></script>')
+    site.page("/a.js", b"<meta")
+    assert crawl().summary.published
+    assert published()
+
+
 def test_a_long_header(site, crawl, published):
     site.page("/bad", faults.PAGE + b" ", headers={"Content-Security-Policy": "x" * 20_000})
     assert crawl().summary.failed == 0

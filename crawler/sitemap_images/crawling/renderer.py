@@ -8,8 +8,8 @@ from multidict import CIMultiDict
 
 from sitemap_images.crawling.fetcher import Fetcher
 from sitemap_images.model import Failed, Outline
-from sitemap_images.read import rendering
-from sitemap_images.read.order import NoBrowser, Order, Overloaded
+from sitemap_images.read.browser import rendering
+from sitemap_images.read.browser.order import NoBrowser, Order, Overloaded
 from sitemap_images.read.page import Reading
 from sitemap_images.read.readers import Readers
 from sitemap_images.web.answers import Answer

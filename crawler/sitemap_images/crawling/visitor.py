@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sitemap_images import dates, records
 from sitemap_images.crawling.assets import Assets
 from sitemap_images.crawling.renderer import Renderer
-from sitemap_images.model import DAY, Outline, Page, Reason
+from sitemap_images.model import DAY, Facts, Outline, Page, Reason
 from sitemap_images.read import directives, pictures
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.page import VERSION, Reading
@@ -47,12 +47,7 @@ class Visitor:
             self.summary.unchanged += 1
             page = valid
         else:
-            if (
-                outline.rendered
-                or self.job.fresh
-                or self.job.lists_public_only
-                or not (valid and valid.record)
-            ):
+            if outline.rendered or self.job.fresh or self.job.lists_public_only or not (valid and valid.record):
                 valid = None
             self.renderer.remember(url, outline)
             try:
@@ -68,9 +63,7 @@ class Visitor:
         """Whether reading the same bytes now would give the same facts."""
         if not known.record:
             return True
-        return known.basis == await self._basis(outline) and outline.rendered == self.renderer.wants(
-            known.url, outline
-        )
+        return known.basis == await self._basis(outline) and outline.rendered == self.renderer.wants(known.url, outline)
 
     def _needs_no_request(self, known: Page, outline: Outline, declared: str | None) -> bool:
         if known.failing_since:
@@ -84,9 +77,7 @@ class Visitor:
         if not known.record or outline.rendered or known.fetched < settled < self.state.began:
             return False
         own_day = crc32(known.url.encode()) % TRUST_DAYS
-        return (known.fetched // DAY - own_day) // TRUST_DAYS == (
-            self.state.began // DAY - own_day
-        ) // TRUST_DAYS
+        return (known.fetched // DAY - own_day) // TRUST_DAYS == (self.state.began // DAY - own_day) // TRUST_DAYS
 
     async def _basis(self, outline: Outline) -> int:
         _, rules = await self.assets.styles_of(outline)
@@ -122,11 +113,7 @@ class Visitor:
         """
         answer = await self.fetcher.get(url, ask)
         for _ in range(MAX_REDIRECTS):
-            if (
-                not (target := answer.location)
-                or self.site.page(target) != url
-                or self.job.command == "enrich"
-            ):
+            if not (target := answer.location) or self.site.page(target) != url or self.job.command == "enrich":
                 return answer
             answer = await self.fetcher.get(self.site.crawled(target), ask)
         raise FetchError("it redirects to itself")
@@ -138,13 +125,7 @@ class Visitor:
         if self.job.lists_public_only and not outline.refresh:
             reading, outline = await self._as_the_public_sees_it(page, reading, outline)
         if not page.reason and self.renderer.wants(page.url, outline):
-            try:
-                page.record = await self.renderer.render(reading) or page.record
-            except Unreadable as error:
-                if (known := self.state.known(page.url)) and known.record:
-                    raise
-                page.detail, page.failing_since = str(error), time.time()
-            outline = records.outline(page.record)
+            outline = await self._render(page, reading, outline)
         page.etag, page.last_modified = answer.header("ETag"), answer.header("Last-Modified")
         page.basis, page.directives = await self._basis(outline), _directives(answer)
         page.digest, page.unavailable_after = outline.digest, outline.unavailable_after
@@ -154,6 +135,18 @@ class Visitor:
         elif outline.canonical != page.url:
             page.target = outline.canonical
         return page, outline
+
+    async def _render(self, page: Page, reading: Reading, served: Outline) -> Outline:
+        """If it fails, the last facts stand in; with none, those of the page as served."""
+        try:
+            page.record = await self.renderer.render(reading) or page.record
+        except Unreadable as error:
+            if (known := self.state.known(page.url)) and known.record:
+                raise
+            page.detail, page.failing_since = str(error), time.time()
+        if self.job.lists_public_only:
+            return _with_links(page, records.facts(page.record), served)
+        return records.outline(page.record)
 
     async def _facts(self, url: str, answer: Answer) -> tuple[Reading, bytes, Outline]:
         reading = Reading(
@@ -174,9 +167,7 @@ class Visitor:
             outline = records.outline(record := await self.assets.readers.read(reading))
         return reading, record, outline
 
-    async def _as_the_public_sees_it(
-        self, page: Page, member: Reading, outline: Outline
-    ) -> tuple[Reading, Outline]:
+    async def _as_the_public_sees_it(self, page: Page, member: Reading, outline: Outline) -> tuple[Reading, Outline]:
         """Keep the links that a member sees, but only the pictures that everyone does."""
         answer = await self._get(page.url, replace(PAGE, anonymous=True))
         if answer.failing:
@@ -187,17 +178,17 @@ class Visitor:
         reading, record, _ = await self._facts(page.url, answer)
         facts, for_members = records.facts(record), pictures.keys(records.facts(page.record).pictures)
         hides_some = not for_members <= pictures.keys(facts.pictures)
-        if facts.refresh or (
-            hides_some and _PASSWORD_FIELD(answer.body) and not _PASSWORD_FIELD(member.body)
-        ):
+        if facts.refresh or (hides_some and _PASSWORD_FIELD(answer.body) and not _PASSWORD_FIELD(member.body)):
             page.reason = Reason.LOGIN
             return member, outline
-        facts.pictures = [
-            each for each in facts.pictures if not for_members.isdisjoint(pictures.keys([each]))
-        ]
-        facts.links = list(dict.fromkeys(facts.links + outline.links))
-        page.record = records.pack(facts)
-        return reading, facts
+        facts.pictures = [each for each in facts.pictures if not for_members.isdisjoint(pictures.keys([each]))]
+        return reading, _with_links(page, facts, outline)
+
+
+def _with_links(page: Page, facts: Facts, of: Outline) -> Outline:
+    facts.links = list(dict.fromkeys(facts.links + of.links))
+    page.record = records.pack(facts)
+    return facts
 
 
 def _failed(url: str, known: Page | None, outline: Outline, error: Exception) -> Visited:

@@ -9,18 +9,15 @@ from w3lib.encoding import html_to_unicode
 
 from sitemap_images.model import Probe, Reason
 from sitemap_images.read import scripts, styles
+from sitemap_images.read.document import contained
 from sitemap_images.read.markup import fragment
 from sitemap_images.read.srcset import Candidate
 
 FIRST_BYTES = 16 * 1024
 
 # https://mimesniff.spec.whatwg.org/#matching-an-image-type-pattern
-_SUPPORTED = re.compile(
-    rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP|BM....\0\0|....ftyp.{0,32}?avi[fs]", re.S
-)
-_UNSUPPORTED = re.compile(
-    rb"II\*\0|MM\0\*|\0\0[\1\2]\0|\xff\x0a|....(?:ftyp(?:he[iv]|mif1)|JXL |jP  )|8BPS", re.S
-)
+_SUPPORTED = re.compile(rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP|BM....\0\0|....ftyp.{0,32}?avi[fs]", re.S)
+_UNSUPPORTED = re.compile(rb"II\*\0|MM\0\*|\0\0[\1\2]\0|\xff\x0a|....(?:ftyp(?:he[iv]|mif1)|JXL |jP  )|8BPS", re.S)
 _SVG = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE svg[^\[>]*+(?:\[.*?\])?>)*+<svg\b([^>]*+)",
     re.S,
@@ -28,6 +25,7 @@ _SVG = re.compile(
 _SVG_SIZE = re.compile(rb"""\s(width|height)=["'](\d{1,6})(?:\.\d*+)?(?:px)?["']""")
 
 
+@contained()
 def script(url: str, content_type: str, body: bytes) -> bytes:
     """The pictures that a script names, as written, packed."""
     found: dict[tuple[Candidate, ...], None] = {}
@@ -41,6 +39,7 @@ def script_pictures(packed: bytes) -> list[list[Candidate]]:
     return msgpack.decode(packed, type=list[list[Candidate]])
 
 
+@contained()
 def stylesheet(url: str, content_type: str, body: bytes) -> bytes:
     return styles.digest(url, html_to_unicode(content_type, body)[1])
 

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 
 from lxml import etree
@@ -20,6 +21,17 @@ _local = threading.local()
 
 class Unreadable(Exception):
     """The page cannot be read whole."""
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Whatever one file does to a parser costs that file alone. A panic in a Rust library is no Exception."""
+    try:
+        yield
+    except (Unreadable, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise Unreadable(f"the reader failed on it ({type(error).__name__})") from None
 
 
 class Document:

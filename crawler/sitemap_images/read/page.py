@@ -10,7 +10,7 @@ from w3lib.encoding import html_to_unicode
 from sitemap_images import records, urls
 from sitemap_images.model import Facts, Picture, Source
 from sitemap_images.read import directives, metadata, pictures, scripts, styles
-from sitemap_images.read.document import Document, Element, Unreadable
+from sitemap_images.read.document import Document, Element, Unreadable, contained
 from sitemap_images.read.literals import HINT
 from sitemap_images.read.markup import IMAGE_TAGS, Markup, fragment
 from sitemap_images.read.references import IMAGE, NOWHERE, SCRIPT, Resolver, is_whole
@@ -50,11 +50,10 @@ def read_all(readings: list[Reading]) -> list[bytes | str]:
     results: list[bytes | str] = []
     for reading in readings:
         try:
-            results.append(records.pack(read(reading)))
+            with contained():
+                results.append(records.pack(read(reading)))
         except Unreadable as error:
             results.append(str(error))
-        except Exception as error:
-            results.append(f"the reader failed on it ({type(error).__name__}); please report this")
     return results
 
 

@@ -66,16 +66,12 @@ class Readers:
 
     async def run(self, function: Callable[..., T], *args: Any) -> T:
         """Any pure function. The work of a worker that died is handed in again."""
-        for _ in range(_ATTEMPTS):
+        for _ in range(1 if self._cluster else _ATTEMPTS):  # Dask does that itself
             executor = self._executor
             try:
                 if self._cluster:
                     return await self._cluster.run(function, *args)
-                return (
-                    await asyncio.wrap_future(executor.submit(function, *args))
-                    if executor
-                    else function(*args)
-                )
+                return await asyncio.wrap_future(executor.submit(function, *args)) if executor else function(*args)
             except BrokenExecutor:
                 if executor and executor is self._executor:
                     self._executor = processes.pool(self.workers)

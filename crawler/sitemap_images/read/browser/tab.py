@@ -7,9 +7,9 @@ from typing import Self
 
 from playwright.async_api import Browser, CDPSession, Page
 
-from sitemap_images.read.browser import CLOSE_SECONDS
-from sitemap_images.read.traffic import Traffic
-from sitemap_images.read.visit import Visit
+from sitemap_images.read.browser.chromium import CLOSE_SECONDS
+from sitemap_images.read.browser.traffic import Traffic
+from sitemap_images.read.browser.visit import Visit
 
 
 class Tab:

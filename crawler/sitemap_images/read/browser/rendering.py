@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from sitemap_images.model import Failed
 from sitemap_images.read import page
 from sitemap_images.read.document import Unreadable
-from sitemap_images.read.order import NoBrowser, Order
+from sitemap_images.read.browser.order import NoBrowser, Order
 
 if TYPE_CHECKING:
-    from sitemap_images.read.stage import Stage
+    from sitemap_images.read.browser.stage import Stage
 
 __all__ = ["NoBrowser", "Order", "finish", "render_and_read"]
 
@@ -45,7 +45,7 @@ def _started() -> "tuple[Stage, asyncio.AbstractEventLoop]":
         raise NoBrowser("Playwright is not installed. In the project's folder, run: pip install '.[render]'")
     with _starting:
         if not _stage:
-            from sitemap_images.read.stage import Stage
+            from sitemap_images.read.browser.stage import Stage
 
             _stage = Stage(), asyncio.new_event_loop()
             threading.Thread(target=_stage[1].run_forever, name="browser", daemon=True).start()

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sitemap_images.read.browser import Chromium
-from sitemap_images.read.order import Order
-from sitemap_images.read.tab import Tab
-from sitemap_images.read.traffic import Network, Traffic
-from sitemap_images.read.visit import Crashed
+from sitemap_images.read.browser.chromium import Chromium
+from sitemap_images.read.browser.order import Order
+from sitemap_images.read.browser.tab import Tab
+from sitemap_images.read.browser.traffic import Network, Traffic
+from sitemap_images.read.browser.visit import Crashed
 
 IDLE_SECONDS = 20  # nobody tells a worker of a cluster that a run is over
 PAGES_PER_TAB = 200  # what pages leak is freed only with their process

@@ -12,7 +12,7 @@ from multidict import CIMultiDict
 
 from sitemap_images import urls
 from sitemap_images.read.document import Unreadable
-from sitemap_images.read.order import Order, Overloaded
+from sitemap_images.read.browser.order import Order, Overloaded
 from sitemap_images.web import permission
 from sitemap_images.web.answers import Answer, Ask, Blocked, FetchError, Final
 from sitemap_images.web.client import Client

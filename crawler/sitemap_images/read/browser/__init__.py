@@ -1,0 +1,1 @@
+"""Shows a page in Chromium, with the manners and guards of the crawl."""
