@@ -100,9 +100,7 @@ class Handler(BaseHTTPRequestHandler):
             kind += "; charset=utf-8"
         headers = {"Content-Type": kind, "Content-Length": len(body), "ETag": f'"{zlib.crc32(body)}"'}
         headers |= answer.headers
-        unchanged = (
-            answer.status == 200 and headers["ETag"] and self.headers["If-None-Match"] == headers["ETag"]
-        )
+        unchanged = answer.status == 200 and headers["ETag"] and self.headers["If-None-Match"] == headers["ETag"]
         asked.status = 304 if unchanged else answer.status
         self.send_response(asked.status)
         for name, value in headers.items():

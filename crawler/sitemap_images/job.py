@@ -218,6 +218,10 @@ class Job:
         return not self.site.startswith(("http://", "https://"))
 
     @property
+    def is_folder(self) -> bool:
+        return self.is_local and self.command not in ("enrich", "validate")
+
+    @property
     def has_credentials(self) -> bool:
         return bool(self.auth or self.header or self.cookies)
 
@@ -233,11 +237,10 @@ class Job:
 
     def _with_paths(self) -> Self:
         if self.is_local:
-            takes_file = self.command in ("enrich", "validate")
-            if takes_file != Path(self.site).is_file():
-                wanted = "a sitemap's file" if takes_file else "a folder"
+            if self.is_folder != Path(self.site).is_dir():
+                wanted = "a folder" if self.is_folder else "a sitemap's file"
                 raise UsageError(f"{self.command} takes a URL or {wanted}, and {self.site} is neither.")
-            if not takes_file and not self.public_url:
+            if self.is_folder and not self.public_url:
                 raise UsageError("A folder needs --public-url: the address at which it is served.")
         if self.command not in KEEPERS:
             return self

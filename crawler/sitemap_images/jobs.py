@@ -32,9 +32,7 @@ def load(path: Path) -> Jobs:
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(
-            f"{path} is not valid TOML: {error}. Text with backslashes goes in 'single quotes'."
-        ) from None
+        raise UsageError(f"{path} is not valid TOML: {error}. Text with backslashes goes in 'single quotes'.") from None
     except (UsageError, ValueError) as error:
         raise UsageError(f"{path}: {error}") from None
 
@@ -63,15 +61,11 @@ def _jobs(document: dict[str, Any], folder: Path) -> Jobs:
 def _job(shared: dict[str, Any], own: dict[str, Any]) -> Job:
     merged = shared | own
     try:
-        command = typed.one_of(*_COMMANDS)(
-            merged.get("command", "enrich" if "sitemap" in merged else "crawl")
-        )
+        command = typed.one_of(*_COMMANDS)(merged.get("command", "enrich" if "sitemap" in merged else "crawl"))
     except ValueError as error:
         raise UsageError(f"command {error}") from None
     # A shared option applies to the commands that have it.
-    wanted = [
-        name for name in merged if name not in _OWN_KEYS and (name in own or name in options_of(command))
-    ]
+    wanted = [name for name in merged if name not in _OWN_KEYS and (name in own or name in options_of(command))]
     # The shell fills in the variables of `after` itself, when it runs.
     options = {name: merged[name] if name == "after" else _filled(merged[name]) for name in wanted}
     return Job.of(command, _filled(merged.get("sitemap") or merged.get("site")), options)

@@ -112,7 +112,7 @@ class Tag(Struct, frozen=True, array_like=True, gc=False):
     alt: str | None
     width: int | None
     height: int | None
-    has_src: bool  # a real one, not a placeholder
+    has_src: bool  # an http(s) one, or a twin in `noscript`
     late: bool  # starts beyond the 2 MB that Googlebot reads
 
 
@@ -141,7 +141,7 @@ class Outline(Struct, omit_defaults=True, gc=False):
     stylesheets: list[str] = []
     styled_by: list[str] = []  # the stylesheets whose rules the reader had
     scripts: list[str] = []
-    image_host: str = ""  # of most of its images
+    image_host: str = ""  # of most of its images, if it loads scripts or stylesheets from elsewhere
     canonical: str = ""
     refresh: str = ""  # the target of a meta refresh of 0 seconds
     noindex: bool = False

@@ -1,10 +1,14 @@
 """Which URLs belong to a site, and how they are spelled when crawled and when published."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from sitemap_images import urls
+
+if TYPE_CHECKING:  # workers start sooner without it
+    from sitemap_images.job import Job
 
 
 @dataclass(frozen=True)
@@ -12,9 +16,12 @@ class Site:
     root: str  # the crawled origin and folder, ending in a slash
     public: str = ""  # the address of that folder once published, if it is another
     image_hosts: tuple[str, ...] = ()
+    has_public_rules: bool = field(default=False, repr=False)  # its robots.txt is that of the public address
 
-    def __reduce__(self) -> tuple[type["Site"], tuple[str, str, tuple[str, ...]]]:
-        return Site, (self.root, self.public, self.image_hosts)
+    @classmethod
+    def of(cls, job: "Job", root: str) -> Self:
+        public = None if job.is_folder else job.public_url  # a folder is read at its public address
+        return cls(root, public or "", job.image_host, bool(job.robots_file))
 
     @cached_property
     def origin(self) -> str:
@@ -53,6 +60,10 @@ class Site:
         if url.startswith(crawled):
             return public + url[len(crawled) :]
         return urls.origin(public) + urls.path_and_query(url)
+
+    def ruled(self, url: str) -> str:
+        """The spelling that robots.txt speaks of."""
+        return self.published(url) if self.has_public_rules else url
 
     def own(self, url: str) -> str | None:
         """A URL on the site's origin or one of its twins, in the crawled spelling."""

@@ -51,7 +51,8 @@ RULES = (
          rf"(?:\.progressive)?{_EXTENSION}"),
     Rule("Wix", "/v1/f|/v1/crop/", r"(/media/[^/]+)/v1/(?:fill|fit|crop)/.*", r"\1"),
     Rule("Gatsby", "/static/", r"(/static/[0-9a-f]{32})/[0-9a-f]{5}/.*", r"\1", derivable=False),
-    Rule("Drupal", "/styles/", r"/styles/[^/]+/(?:public|private|s3)(/[^?]+?\.\w{3,4})(?:\.webp|\.avif)?(?:\?.*)?$", r"\1"),
+    Rule("Drupal", "/styles/",
+         r"/styles/[^/]+/(?:public|private|s3)(/[^?]+?\.\w{3,4})(?:\.webp|\.avif)?(?:\?.*)?$", r"\1"),
     Rule("Magento", "/catalog/product/cache/", r"/cache/[0-9a-f]{32}(?=/)"),
     Rule("Webflow", "-p-", rf"-p-(?:500|800|1080|1600|2000|2600|3200){_EXTENSION}"),
     Rule("Cloudinary", "/s--", rf"(/image/\w+/)s--[\w-]+--/(?:{_CLOUDINARY_STEP})*", r"\1", derivable=False),
@@ -87,7 +88,7 @@ _incidental = [(re.compile(pattern), keep) for pattern, keep in _INCIDENTAL]
 _any_sign = re.compile("|".join([*(rule.sign for rule in RULES), r"\?", _INCIDENTAL_SIGNS])).search
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=8_192)
 def size(url: str) -> Size:
     start = url.index(":")
     if len(url) > MAX_URL_LENGTH or not _any_sign(url, start + 2):

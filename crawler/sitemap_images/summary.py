@@ -20,8 +20,7 @@ def describe(summary: Summary, *, in_full: bool = False) -> str:
         "Found in": _counts({source.value: number for source, number in summary.sources.items()}),
         "Pages left out": _reasons(summary.pages_left_out, summary.page_examples, in_full),
         "Pictures left out": _reasons(summary.images_left_out, summary.image_examples),
-        "Hosts to verify": ", ".join(summary.other_hosts)
-        + " (in Search Console)" * bool(summary.other_hosts),
+        "Hosts to verify": ", ".join(summary.other_hosts) + " (in Search Console)" * bool(summary.other_hosts),
         "For robots.txt": summary.robots_line,
     }
     lines += [

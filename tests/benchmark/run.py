@@ -70,8 +70,10 @@ def node_modules():
     return WORK / "node_modules"
 
 
-def spider_rs(url):
-    return timed(["node", HERE / "spider_rs.cjs", url, SITEMAP], env=os.environ | {"NODE_PATH": str(node_modules())})
+def spider_rs(url, kind="shop"):
+    return timed(
+        ["node", HERE / "spider_rs.cjs", url, SITEMAP, kind], env=os.environ | {"NODE_PATH": str(node_modules())}
+    )
 
 
 def plain(url=None):
@@ -97,8 +99,8 @@ def compare(title, runners, score, before=clean):
     return best
 
 
-def against_peers(title, url, score, *more):
-    runners = {"sitemap-images": lambda: ours(url, *more), "spider-rs": lambda: spider_rs(url)}
+def against_peers(title, url, score, *more, kind="shop"):
+    runners = {"sitemap-images": lambda: ours(url, *more), "spider-rs": lambda: spider_rs(url, kind)}
     return compare(title, runners | {"CrawlSpider": lambda: plain(url)}, score)
 
 
@@ -114,7 +116,9 @@ def shop(folder):
 def docs(folder):
     with sites.docs(folder) as url:
         options = "--public-url", sites.DOCS_PUBLIC_URL, "--render", "never"
-        against_peers("scikit-learn's documentation", url, lambda name: sites.score_docs(folder, SITEMAP), *options)
+        against_peers(
+            "scikit-learn's documentation", url, lambda name: sites.score_docs(folder, SITEMAP), *options, kind="docs"
+        )
 
 
 def small(folder):

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
@@ -22,7 +22,7 @@ http {{ types {{ text/html html; text/css css; }} access_log off; keepalive_requ
 server {{ listen 127.0.0.1:{port}; {body} }} }}"""
 # Each page links to ten more, one digit longer.
 TREE = """default_type text/html; location = /robots.txt {{ return 404; }} location = /sitemap.xml {{ return 404; }}
-location ~ "^/(\\d{{0,{inner}}})$" {{ return 200 '<img src="/i/$1.jpg">{links}'; }}
+location ~ "^/(?<n>\\d{{0,{inner}}})$" {{ return 200 '<img src="/i/$1.jpg">{links}'; }}
 location ~ "^/(\\d+)$" {{ return 200 '<img src="/i/$1.jpg"><a href="/">Home</a>'; }}"""
 
 
@@ -33,7 +33,7 @@ def free_port():
 
 @contextmanager
 def serving(line, port):
-    with subprocess.Popen(line, stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(line) as server:
         try:
             for _ in range(200):
                 with socket.socket() as probe:
@@ -74,7 +74,7 @@ def docs(folder):
 
 
 def tree(folder, digits):
-    links = "".join(f'<a href="/${{1}}{n}">{n}</a>' for n in range(10))
+    links = "".join(f'<a href="/${{n}}{n}">{n}</a>' for n in range(10))
     return nginx(folder, free_port(), TREE.format(inner=digits - 1, links=links))
 
 
@@ -115,7 +115,11 @@ def score_docs(folder, sitemap):
 
 async def answer_slowly(www, port):
     async def talk(reader, writer):
-        while not reader.at_eof() and (head := await reader.readuntil(b"\r\n\r\n")):
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            await answer_all(reader, writer)
+
+    async def answer_all(reader, writer):
+        while head := await reader.readuntil(b"\r\n\r\n"):
             path = head.split()[1].decode().partition("?")[0]
             file = www / f"{path[1:]}{'page.html' * path.endswith('/')}.gz"
             body, kind = file.read_bytes() if file.is_file() else b"", "html" if path.endswith("/") else "plain"

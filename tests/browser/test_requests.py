@@ -7,8 +7,8 @@ from itertools import pairwise
 import pytest
 
 from servers import Answer
-from sitemap_images.read.document import Unreadable
 from sitemap_images.read.browser.order import Overloaded
+from sitemap_images.read.document import Unreadable
 
 CORS = {"Access-Control-Allow-Origin": "*"}
 

@@ -31,6 +31,7 @@ FAULTS = {
     "redirect-loop": (faults.to_itself, "redirects to itself"),
     "500": (faults.status(500), "HTTP 500"),
     "403": (faults.status(403), "HTTP 403"),
+    "challenge-header": (faults.status(200, **{"cf-mitigated": "challenge"}), "bot challenge"),
     "challenge": (faults.challenge, "bot challenge"),
 }
 

@@ -180,9 +180,14 @@ def edit_state(path, script):
         (lambda path: edit_state(path, "UPDATE notes SET value = '{'"), "is damaged"),
         (lambda path: edit_state(path, "PRAGMA user_version = 99"), "newer sitemap-images"),
         (lambda path: edit_state(path, "PRAGMA application_id = 1"), "another program's"),
-        (lambda path: edit_state(path, """UPDATE notes SET value = '"crawl https://else.test/"' WHERE name = 'job'"""), "another job"),
+        (
+            lambda path: edit_state(
+                path, """UPDATE notes SET value = '"crawl https://else.test/"' WHERE name = 'job'"""
+            ),
+            "another job",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_state_that_cannot_be_used(shop, crawl, tmp_path, spoil, message):
     shop(2)
     crawl()

@@ -76,11 +76,14 @@ CASES = {
     "json-ld-broken": ('<script type="application/ld+json">{"image":"/a.jpg",}</script>', ["/a.jpg"]),
     "very-deep": ("<div><font>" * 3000 + '<a href="/big.jpg"><img src="/a.jpg"></a>', ["/big.jpg ?"]),
     "custom-property": ('<p style="--hero:url(/a.jpg);cursor:url(/c.png)">', ["/a.jpg"]),
-    "nested-css": ("<style>.a{&:hover>b{background:url(/a.jpg)}i{background:url(/i.jpg)}}</style><p class=a><b>", ["/a.jpg"]),
+    "nested-css": (
+        "<style>.a{&:hover>b{background:url(/a.jpg)}i{background:url(/i.jpg)}}</style><p class=a><b>",
+        ["/a.jpg"],
+    ),
     "escaped-class": (r"<style>.md\:hero{background:url(/a.jpg)}</style><p class=md:hero>", ["/a.jpg"]),
     "negated-class": ("<style>p:not(.x){background:url(/a.jpg)}</style><p>", ["/a.jpg"]),
     "empty": ("", []),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("html", "expected"), CASES.values(), ids=CASES)
@@ -144,7 +147,8 @@ def test_any_soup_gives_absolute_urls_and_the_same_facts_twice(facts):
     chance, found = random.Random(1), 0
     for _ in range(1500):
         html = "".join(chance.choices(bits, k=chance.randrange(80)))
-        assert (first := facts(html)) == facts(html)
+        first = facts(html)
+        assert first == facts(html)
         urls = [each.url for picture in first.pictures for each in picture.sightings]
         assert all(url.startswith("http") and url.isascii() and " " not in url for url in urls), html
         found += len(urls)

@@ -23,13 +23,25 @@ CASES = {
     "css": ('e.style.background = "url(/a.jpg) no-repeat"', ["/a.jpg"]),
     "srcset": ('e.srcset = "/a.jpg 1x, /b.jpg 2x"', ["/b.jpg"]),
     "json-in-a-string": (r'JSON.parse("{\"a\":\"\\/x\\/a.jpg\"}")', ["/x/a.jpg"]),
-    "sizes-of-one": ('x = [{thumb: "/t/1.jpg", full: "/f/1.jpg"}, {thumb: "/t/2.jpg", src: "/f/2.jpg"}]', ["/f/1.jpg", "/f/2.jpg"]),
-    "not-sizes": ('x = {image: "/a.jpg", img: "/b.jpg"}; y = {large_1: "/c.jpg", large_2: "/d.jpg"}', ["/a.jpg", "/b.jpg", "/c.jpg", "/d.jpg"]),
+    "sizes-of-one": (
+        'x = [{thumb: "/t/1.jpg", full: "/f/1.jpg"}, {thumb: "/t/2.jpg", src: "/f/2.jpg"}]',
+        ["/f/1.jpg", "/f/2.jpg"],
+    ),
+    "not-sizes": (
+        'x = {image: "/a.jpg", img: "/b.jpg"}; y = {large_1: "/c.jpg", large_2: "/d.jpg"}',
+        ["/a.jpg", "/b.jpg", "/c.jpg", "/d.jpg"],
+    ),
     "resizer": ('x = "/_next/image?url=%2Fa.jpg&w=64"', ["/_next/image?url=%2Fa.jpg&w=64"]),
-    "no-extension": ('x = "https://images.unsplash.com/photo-1234567890?w=9"', ["https://images.unsplash.com/photo-1234567890?w=9"]),
-    "sentences": ('x = "Only files such as photo.jpg or a.png can be used", y = "*.jpg", z = ".jpg,.png", f = "/i/%s.jpg"', []),
+    "no-extension": (
+        'x = "https://images.unsplash.com/photo-1234567890?w=9"',
+        ["https://images.unsplash.com/photo-1234567890?w=9"],
+    ),
+    "sentences": (
+        'x = "Only files such as photo.jpg or a.png can be used", y = "*.jpg", z = ".jpg,.png", f = "/i/%s.jpg"',
+        [],
+    ),
     "unclosed": ('x = "broken\ny = "/a.jpg"', ["/a.jpg"]),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("code", "expected"), CASES.values(), ids=CASES)

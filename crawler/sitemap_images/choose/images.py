@@ -13,7 +13,7 @@ from sitemap_images.web.robots import GOOGLEBOT_IMAGE, Robots
 
 # Of one relative name, each against another page, before it is given up.
 MAX_TRIES = 5
-_MAX_REMEMBERED = 200_000
+_MAX_REMEMBERED = 100_000
 
 
 class _Unknown(Exception):
@@ -91,7 +91,7 @@ class Chooser:
             if (robots := self.robots.get(origin := urls.origin(url))) is None:
                 self.wanted_robots.add(origin)
                 raise _Unknown
-            if not robots.allows(self.site.published(url) if self.job.robots_file else url, GOOGLEBOT_IMAGE):
+            if not robots.allows(self.site.ruled(url), GOOGLEBOT_IMAGE):
                 reason = Reason.GOOGLEBOT
         if len(self._objections) > _MAX_REMEMBERED:
             self._objections.clear()

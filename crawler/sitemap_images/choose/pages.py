@@ -35,14 +35,14 @@ class Scope:
     def why_not_fetch(self, url: str) -> Reason | None:
         if len(url) > MAX_URL_LENGTH:
             return Reason.TOO_LONG
-        if not self.robots().lets_us_fetch(self._as_ruled(url)):
+        if not self.robots().lets_us_fetch(self.site.ruled(url)):
             return Reason.ROBOTS
         return Reason.EXCLUDED if self._is_excluded(url) else None
 
     def why_not_list(self, page: Page) -> Reason | None:
         if page.reason:
             return page.reason
-        if not self.robots().allows(self._as_ruled(page.url), GOOGLEBOT):
+        if not self.robots().allows(self.site.ruled(page.url), GOOGLEBOT):
             return Reason.GOOGLEBOT
         if not self.job.ignore_noindex:
             if page.noindex or 0 < page.unavailable_after < time.time():
@@ -52,10 +52,6 @@ class Scope:
         if len(self.site.published(page.url)) > MAX_URL_LENGTH:
             return Reason.TOO_LONG
         return Reason.EXCLUDED if self._is_excluded(page.url) else None
-
-    def _as_ruled(self, url: str) -> str:
-        """A --robots-file speaks of the published site."""
-        return self.site.published(url) if self.job.robots_file else url
 
     def _is_excluded(self, url: str) -> bool:
         include, exclude = self.job.include, self.job.exclude

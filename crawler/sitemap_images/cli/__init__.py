@@ -10,11 +10,12 @@ import click
 
 from sitemap_images.job import Job, flag, options_of, variable
 from sitemap_images.model import UsageError
+from sitemap_images.processes import collect_seldom
 
 PROGRAM = "sitemap-images"
 
 _COMMANDS = {
-    "crawl": ("SITE", "Crawl a site and write its image sitemap.\n\nSITE is a URL, a host name, or a built site's folder."),
+    "crawl": ("SITE", "Crawl a site and write its image sitemap.\n\nSITE is a URL, a host name or a folder."),
     "audit": ("SITE", "Report which pictures Google cannot find or show, and why."),
     "enrich": ("SITEMAP", "Add image tags to an existing sitemap.\n\nSITEMAP is a file or a URL."),
     "validate": ("SITEMAP", "Check a sitemap against the protocol and Google's rules.\n\nSITEMAP is a file or a URL."),
@@ -93,7 +94,7 @@ for _name, (_argument, _help) in _COMMANDS.items():
 
 
 def main() -> None:
-    gc.set_threshold(50_000, 20, 20)  # imports and crawls make many objects, and next to no cycles
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # cron's locale may be ASCII
     try:

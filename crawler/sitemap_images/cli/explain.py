@@ -41,18 +41,8 @@ def _table(found: Explanation) -> str:
         for seen in picture.sightings:
             sources.setdefault(seen.url, []).append(seen.source)
         for row, (url, named) in enumerate(sources.items()):
-            verdict = (
-                "listed"
-                if url in picture.listed
-                else picture.reason.text
-                if picture.reason and not row
-                else ""
-            )
-            table.add_row(
-                "" if row else str(number), verdict, ", ".join(dict.fromkeys(named)) or "original", Text(url)
-            )
-    console = Console(
-        file=(text := io.StringIO()), width=shutil.get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns
-    )
+            verdict = "listed" if url in picture.listed else picture.reason.text if picture.reason and not row else ""
+            table.add_row("" if row else str(number), verdict, ", ".join(dict.fromkeys(named)) or "original", Text(url))
+    console = Console(file=(text := io.StringIO()), width=shutil.get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns)
     console.print(table)
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines()).rstrip()

@@ -32,9 +32,7 @@ def main(path: str, *, quiet: bool, json: bool) -> int:
     failed = sum(outcome.is_error for outcome in outcomes)
     code = FAILED if failed else FINDINGS if any(outcome.code for outcome in outcomes) else DONE
     if json:
-        terminal.print_json(
-            {"ok": code == DONE, "exit_code": code, "jobs": [each.as_json() for each in outcomes]}
-        )
+        terminal.print_json({"ok": code == DONE, "exit_code": code, "jobs": [each.as_json() for each in outcomes]})
     if failed:
         click.echo(f"{failed} of {len(outcomes)} jobs failed.", err=True)
     return code
@@ -49,9 +47,7 @@ def _perform_all(loaded: jobs.Jobs) -> Iterator[Outcome]:
         try:
             return executor.submit(perform, job).result()
         except Exception as error:
-            return Outcome.of(
-                Failed(f"The job's process ended early ({type(error).__name__}). Run again to resume.")
-            )
+            return Outcome.of(Failed(f"The job's process ended early ({type(error).__name__}). Run again to resume."))
         finally:
             running.discard(executor)
             executor.shutdown()

@@ -38,9 +38,7 @@ class Assets:
         self._styles = _shared(self._read_styles)
 
     def styles_of(self, outline: Outline) -> Awaitable[Styles]:
-        return self._styles(
-            tuple(url for url in outline.stylesheets if self.site.trusts(url, outline.image_host))
-        )
+        return self._styles(tuple(url for url in outline.stylesheets if self.site.trusts(url, outline.image_host)))
 
     async def script(self, url: str) -> list[list[Candidate]]:
         record = await self._text("script", url, assets.script)
@@ -93,9 +91,7 @@ class Assets:
         except Blocked:
             return b""
         except (FetchError, Unreadable) as error:
-            self.fetcher.summary.warn(
-                f"The {kind} {url} could not be read, so its pictures are missing: {error}."
-            )
+            self.fetcher.summary.warn(f"The {kind} {url} could not be read, so its pictures are missing: {error}.")
             return b""
 
     async def _read_sheet(self, url: str) -> styles.Sheet:

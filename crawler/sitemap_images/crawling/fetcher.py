@@ -68,7 +68,7 @@ class Fetcher:
 
     async def check(self, url: str) -> None:
         """Raises if we may not request a URL."""
-        await permission.check(url, self.site, self.robots, rules_are_public=bool(self.job.robots_file))
+        await permission.check(url, self.site, self.robots)
 
     async def robots(self, origin: str) -> Robots:
         expires, reading = self._reading.get(origin, (0, None))

@@ -114,8 +114,9 @@ class Frontier:
         else:
             self._add_links(page, outline, new, lineage, child)
 
-    def report(self) -> None:
-        """Count what was never visited."""
+    def finish(self) -> None:
+        """Count what was never visited, and let go of what only the walk needed."""
+        self.seen, self._traps = {}, Traps()
         for url in (*self._queue, *self._doubtful):
             self._leave_out(Reason.LIMIT, url)
         if len(self):

@@ -22,33 +22,23 @@ _SITEMAP = Ask(limit=MAX_UNPACKED_BYTES)
 async def open_site(spider: SiteSpider, *, follow: bool = True) -> tuple[Walker, Page, Outline]:
     """Follow the start URL to a page, and visit it."""
     job = spider.job
-    typed = url = job.public_url if job.is_local and job.public_url else job.site
+    typed = url = job.public_url if job.is_folder and job.public_url else job.site
     await spider.connect(typed)
     for _ in range(MAX_HOPS):
         answer = await _start_answer(spider, url)
-        root = (
-            urls.origin(url) + "/" if job.command == "explain" and not job.public_url else _root(typed, url)
-        )
-        site = Site(root, "" if job.is_local else job.public_url or "", job.image_host)
+        root = urls.origin(url) + "/" if job.command == "explain" and not job.public_url else _root(typed, url)
+        site = Site.of(job, root)
         if not (target := answer.location):
             walker = await spider.enter(site, follow=follow)
             spider.start_url = site.page(url) or url
             page, outline = await walker.visitor.visit(spider.start_url, None, answer)
             if page.reason is not Reason.REDIRECT:
-                if (
-                    page.failing_since
-                    and not outline.rendered
-                    and (page.reason or page.fetched < spider.store.began)
-                ):
-                    raise Failed(
-                        f"The start page {url} failed: {page.detail}. Run again when the site is well."
-                    )
+                if page.failing_since and not outline.rendered and (page.reason or page.fetched < spider.store.began):
+                    raise Failed(f"The start page {url} failed: {page.detail}. Run again when the site is well.")
                 return walker, page, outline
             target, spider.fetcher.site = page.target, None
         url = site.crawled(target)
-    raise Failed(
-        f"The start page {typed} redirects in a loop, or more than {MAX_HOPS} times. Check it in a browser."
-    )
+    raise Failed(f"The start page {typed} redirects in a loop, or more than {MAX_HOPS} times. Check it in a browser.")
 
 
 async def _start_answer(spider: SiteSpider, url: str) -> Answer:
@@ -69,7 +59,7 @@ async def _start_answer(spider: SiteSpider, url: str) -> Answer:
         is_sitemap = "xml" in answer.header("Content-Type") or url.endswith((".xml", ".gz", ".txt"))
         advice = "For a sitemap, use `sitemap-images enrich`; else start" if is_sitemap else "Start"
         raise Failed(f"{url} is not a web page. {advice} at the site's home page.")
-    if answer.status not in (200, 304) and not answer.location:
+    if answer.challenged or (answer.status not in (200, 304) and not answer.location):
         advice = "Run again when the site is well." if answer.failing else "Check the address."
         if answer.status in (401, 403):
             advice = "Check the login (--auth, --cookies), and that no firewall turns our --user-agent away."
@@ -120,18 +110,14 @@ class Declared:
     async def __aiter__(self) -> AsyncIterator[list[Listed]]:
         """The pages of each file."""
         base = self.site.origin + "/"
-        named = list(
-            filter(None, (urls.resolve(base, each) for each in self.fetcher.rules[self.site.origin].sitemaps))
-        )
+        named = list(filter(None, (urls.resolve(base, each) for each in self.fetcher.rules[self.site.origin].sitemaps)))
         roots = [url for url in named if not self._skip(url)]
         guessed = [] if roots else [base + "sitemap.xml", self.site.root + "sitemap.xml"]
         async for file in walk.walk([*roots, *guessed], self._load, self._skip):
             problem = file.error
             listed: list[Listed] = []
             try:
-                listed.extend(
-                    each for each in (entries(file.data) if not problem else ()) if not each.is_sitemap
-                )
+                listed.extend(each for each in (entries(file.data) if not problem else ()) if not each.is_sitemap)
             except BadSitemap as error:
                 problem = str(error)
                 self.is_whole &= file.url in guessed and not listed

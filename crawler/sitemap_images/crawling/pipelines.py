@@ -44,9 +44,7 @@ class SitemapPipeline(Component):
     @cached_property
     def listing(self) -> Listing:
         spider = self.spider
-        return Listing(
-            spider.scope.site, Drafts(spider.store.db), spider.summary, all_pages=spider.job.all_pages
-        )
+        return Listing(spider.scope.site, Drafts(spider.store.db), spider.summary, all_pages=spider.job.all_pages)
 
     def process_item(self, item: T) -> T:
         if isinstance(item, list):

@@ -101,7 +101,6 @@ class Renderer:
                 delay,
                 job.chromium,
                 anonymous=job.lists_public_only,
-                robots_are_public=bool(job.robots_file),
                 run=self._run,
             )
             began = time.monotonic()

@@ -109,12 +109,7 @@ class SiteSpider(Spider):
     async def _connect(self, url: str) -> None:
         host = urls.host(url)
         # A folder's public address is not looked up: nothing is fetched from it.
-        may_look_up = (
-            not self.job.is_local
-            or self.command in ("enrich", "validate")
-            or guard.is_address(host)
-            or host == "localhost"
-        )
+        may_look_up = not self.job.is_folder or guard.is_address(host) or host == "localhost"
         access = Access.of(self.job, url, guarded=not (may_look_up and await guard.is_private_host(host)))
         self.fetcher = Fetcher(self.crawler.engine, self.job, access, self.summary)
         self.resources.push_async_callback(lambda: self.fetcher.client.aclose())
@@ -145,7 +140,7 @@ class SiteSpider(Spider):
         self.doing = "Crawling"
         await walker.walk()
         self.store.commit()
-        walker.frontier.report()
+        walker.frontier.finish()
         walker.visitor.renderer.check(self.start_url)
         for url, problem in sorted(walker.failures.items())[:10]:
             self.summary.warn(f"{url} failed: {problem}.")
@@ -186,4 +181,4 @@ class SiteSpider(Spider):
 
 
 def unreachable(origin: str, problem: str) -> str:
-    return f"{origin}/robots.txt could not be had: {problem}. Until it answers, nothing may be crawled; check the address and the site."
+    return f"{origin}/robots.txt could not be had: {problem}.\nNothing may be crawled until it answers. Is the site up?"

@@ -57,11 +57,7 @@ class Traps:
         chain.seen.update(map(hash, images))
         for link in outline.links:
             # A link such as /login?next=<this page> is new on every page.
-            if (
-                hash(link) not in chain.seen
-                and pattern(link) != own
-                and path not in unquote(link.partition("?")[2])
-            ):
+            if hash(link) not in chain.seen and pattern(link) != own and path not in unquote(link.partition("?")[2]):
                 chain.seen.add(hash(link))
                 fruitful = True
         if inbred:

@@ -1,6 +1,7 @@
 """Visits the frontier's pages, many at a time, until none is left."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ T = TypeVar("T")
 
 # Pages in a row, after which the site counts as down and is left in peace.
 MAX_FAILURES_IN_A_ROW = 200
+MAX_RETRIES = 3
 _YIELD_EVERY = 64  # pages from the state need no waiting, and would keep the loop from its other work
 
 
@@ -59,15 +61,16 @@ class Walker:
         await self._visited(page, outline, SEED)
 
     async def walk(self) -> None:
-        """Failed pages get one more visit at the end, and so do those that the renderer picks."""
-        retried: set[str] = set()
+        """Failed pages are visited again at the end, and so are those that the renderer picks."""
+        retries: Counter[str] = Counter()
+        again: dict[str, Lineage] = {}
         while True:
             await together(self._work() for _ in range(window(self.job.concurrency)))
-            again = {url: lineage for url, lineage in self._again.items() if url not in retried}
-            retried.update(again)
-            again = again or {
-                url: self._lineages.get(url, SEED) for url in self.visitor.renderer.next_round()
-            }
+            # Where some came back, the trouble is passing, and the rest deserve another chance.
+            most = 1 if again.keys() <= self._again.keys() else MAX_RETRIES
+            again = {url: lineage for url, lineage in self._again.items() if retries[url] < most}
+            retries.update(again.keys())
+            again = again or {url: self._lineages.get(url, SEED) for url in self.visitor.renderer.next_round()}
             if not again:
                 return
             self.summary.crawled -= len(again)

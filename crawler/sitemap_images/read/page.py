@@ -75,7 +75,8 @@ def read(reading: Reading) -> Facts:
     facts.unavailable_after = robots.unavailable_after
     best = [picture.sightings[0].url for picture in facts.pictures]
     facts.digest = records.fingerprint(f"{records.fingerprint(reading.body)} {' '.join(best)}")
-    facts.image_host = _image_host(facts.pictures)
+    if not all(map(reading.site.names, facts.scripts + facts.stylesheets)):
+        facts.image_host = _image_host(facts.pictures)
     return facts
 
 

@@ -23,10 +23,7 @@ _NAMES = (
     (Role.FULL, "full|fullsize|large|big|zoom|orig|hires|highres|master"),
     (Role.LAZY, "src|srcset|lazy|lazyload|original|img|image|echo|url|medium"),
 )
-_ROLES = [
-    (role, re.compile(rf"(?<![a-z])(?:{words})(?:src|url|img|image)?(?![a-z])").search)
-    for role, words in _NAMES
-]
+_ROLES = [(role, re.compile(rf"(?<![a-z])(?:{words})(?:src|url|img|image)?(?![a-z])").search) for role, words in _NAMES]
 
 
 @lru_cache(maxsize=2_048)

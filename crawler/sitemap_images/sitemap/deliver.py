@@ -77,6 +77,4 @@ async def _announce(job: Job, key: str, pages: list[str]) -> None:
             raise Failed(f"IndexNow could not be told: {error}. The next run tries again.") from None
     if answer.status not in (200, 202):
         hint = _HINTS.get(answer.status, "")
-        raise Failed(
-            f"IndexNow answered {answer.status}. {hint} The next run tries again.".replace("  ", " ")
-        )
+        raise Failed(f"IndexNow answered {answer.status}. {hint} The next run tries again.".replace("  ", " "))

@@ -44,9 +44,7 @@ def agreeing(falls: list[Fall], now: Fall) -> list[Fall]:
     """The unbroken series of refused runs that found what this one did, with this one."""
     series = [now]
     for earlier in reversed(falls):
-        if any(
-            abs(old - new) > max(1, new * _AGREEMENT) for old, new in zip(earlier[1:], now[1:], strict=True)
-        ):
+        if any(abs(old - new) > max(1, new * _AGREEMENT) for old, new in zip(earlier[1:], now[1:], strict=True)):
             break
         series.insert(0, earlier)
     return series[:1] + series[1:][-_AGREEING_RUNS:]
@@ -58,9 +56,7 @@ def is_settled(series: list[Fall], before: Counts) -> bool:
     return (
         len(series) >= _AGREEING_RUNS
         and now.time - series[0].time >= _AGREEING_SECONDS
-        and all(
-            new * 2 > old or old - new <= _TOLERATED_FALL for new, old in zip(now[1:], before, strict=True)
-        )
+        and all(new * 2 > old or old - new <= _TOLERATED_FALL for new, old in zip(now[1:], before, strict=True))
     )
 
 

@@ -16,9 +16,7 @@ _END = b"</urlset>\n"
 _BEFORE_IMAGE, _AFTER_IMAGE = "  <image:image><image:loc>", "</image:loc></image:image>\n"
 
 
-def write(
-    entries: Iterable[Entry], folder: Path, base_url: str, *, compress: bool, hreflang: bool
-) -> list[str]:
+def write(entries: Iterable[Entry], folder: Path, base_url: str, *, compress: bool, hreflang: bool) -> list[str]:
     """The names of the files, parts before their index; none if there is no entry."""
     xhtml = f' xmlns:xhtml="{XHTML_NS}"' if hreflang else ""
     start = f'{_DECLARATION}<urlset xmlns="{SITEMAP_NS}" xmlns:image="{IMAGE_NS}"{xhtml}>\n'.encode()

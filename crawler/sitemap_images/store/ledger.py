@@ -59,9 +59,7 @@ class Ledger:
             self.db.execute("INSERT OR IGNORE INTO unannounced SELECT url FROM changes")
 
     def unannounced(self, most: int) -> list[str]:
-        return [
-            url for (url,) in self.db.execute("SELECT url FROM unannounced ORDER BY url LIMIT ?", (most,))
-        ]
+        return [url for (url,) in self.db.execute("SELECT url FROM unannounced ORDER BY url LIMIT ?", (most,))]
 
     def announced(self, pages: list[str]) -> None:
         self.db.executemany("DELETE FROM unannounced WHERE url = ?", zip(pages))
@@ -71,9 +69,7 @@ class Ledger:
         """Today's date, if the entry gained a picture that the site never had."""
         old = {mark for (mark,) in struct.iter_unpack("<I", before or b"")}
         added = (
-            [image for image, mark in zip(entry.images, marks, strict=True) if mark not in old]
-            if old
-            else entry.images
+            [image for image, mark in zip(entry.images, marks, strict=True) if mark not in old] if old else entry.images
         )
         self.summary.pages_added += before is None
         self.summary.images_added += len(added)
@@ -83,10 +79,7 @@ class Ledger:
             self._note_pictures()
         if not self.has_history:
             return ""
-        known = (
-            self.db.execute("SELECT 1 FROM pictures WHERE key = ?", (_key(each),)).fetchone()
-            for each in added
-        )
+        known = (self.db.execute("SELECT 1 FROM pictures WHERE key = ?", (_key(each),)).fetchone() for each in added)
         return "" if all(known) else self.today
 
     def _removed(self, url: str, images: bytes) -> None:

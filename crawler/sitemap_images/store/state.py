@@ -24,9 +24,7 @@ _KEEP_ASSETS = 30 * DAY
 class State:
     """The pages that this run reached carry its number; the others wait to be reached or dropped."""
 
-    def __init__(
-        self, db: sqlite3.Connection, identity: str, *, fresh: bool = False, commit_every: int = 16
-    ) -> None:
+    def __init__(self, db: sqlite3.Connection, identity: str, *, fresh: bool = False, commit_every: int = 16) -> None:
         self.db, self.fresh, self.commit_every = db, fresh, commit_every
         if (owner := self.note("job", identity)) != identity and db.execute("SELECT 1 FROM pages").fetchone():
             raise Failed(f"This state belongs to another job ({owner}). Name another file with --state.")
@@ -71,9 +69,7 @@ class State:
 
     def get(self, url: str) -> Page | None:
         """As this run found it."""
-        return next(
-            self._pages(f"SELECT {_COLUMNS} FROM pages WHERE url = ? AND run = ?", url, self.run), None
-        )
+        return next(self._pages(f"SELECT {_COLUMNS} FROM pages WHERE url = ? AND run = ?", url, self.run), None)
 
     def shallowest_first(self, start: str) -> Iterator[Page]:
         depth = "length(rtrim(url, '/')) - length(replace(rtrim(url, '/'), '/', ''))"
@@ -88,9 +84,7 @@ class State:
 
     def identical(self) -> Iterator[Page]:
         """Pages that share a digest, together and shortest URL first, without their records."""
-        repeated = (
-            "SELECT digest FROM pages WHERE run = ?1 AND reason IS NULL GROUP BY digest HAVING count(*) > 1"
-        )
+        repeated = "SELECT digest FROM pages WHERE run = ?1 AND reason IS NULL GROUP BY digest HAVING count(*) > 1"
         query = f"SELECT {_WITHOUT_RECORD} FROM pages WHERE run = ?1 AND reason IS NULL AND digest IN ({repeated})"
         return self._pages(query + " ORDER BY digest, length(url), url", self.run)
 

@@ -51,7 +51,6 @@ class Access:
         headers = job.header
         if job.auth:
             headers += (("Authorization", "Basic " + base64.b64encode(job.auth.encode()).decode()),)
-        is_folder = job.is_local and Path(job.site).is_dir()
         return cls(
             user_agent=job.user_agent,
             timeout=job.timeout,
@@ -61,8 +60,8 @@ class Access:
             trusted=trusted,
             headers=headers,
             cookies=read_cookies(job.cookies) if job.cookies else (),
-            folder=Path(job.site) if is_folder else None,
-            folder_url=named if is_folder else "",
+            folder=Path(job.site) if job.is_folder else None,
+            folder_url=named if job.is_folder else "",
         )
 
     def credentials(self, url: str) -> list[tuple[str, str]]:
@@ -95,7 +94,5 @@ def read_cookies(path: Path) -> tuple[Cookie, ...]:
         if not expired:
             cookies.append(cookie)
     if not cookies:
-        raise UsageError(
-            f"--cookies: {path} holds no cookie that is still valid. Log in and export it again."
-        )
+        raise UsageError(f"--cookies: {path} holds no cookie that is still valid. Log in and export it again.")
     return tuple(cookies)

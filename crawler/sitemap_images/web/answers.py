@@ -55,13 +55,12 @@ class Answer(Struct):
 
     @property
     def ok(self) -> bool:
-        return 200 <= self.status < 300
+        return 200 <= self.status < 300 and not self.challenged
 
     @property
     def challenged(self) -> bool:
         """Whether a firewall's bot check answered in place of the site."""
-        headers = self.headers
-        return self.status != 200 and ("cf-mitigated" in headers or "x-amzn-waf-action" in headers)
+        return "cf-mitigated" in self.headers or "x-amzn-waf-action" in self.headers
 
     @property
     def failing(self) -> bool:

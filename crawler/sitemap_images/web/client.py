@@ -24,7 +24,7 @@ class Client:
     def __init__(self, access: Access) -> None:
         self.access = access
         named = urllib.request.getproxies()
-        self._proxies = {
+        self._proxies: dict[str, URL] = {
             scheme: _proxy(scheme, named[scheme]) for scheme in ("http", "https", "all") if scheme in named
         }
         self._routes: dict[str, URL | None] = {}

@@ -18,16 +18,14 @@ class TooManyRedirects(Final):
     pass
 
 
-async def check(
-    url: str, site: Site | None, rules_of: Callable[[str], Awaitable[Robots]], *, rules_are_public: bool
-) -> None:
-    """Raises if we may not request a URL. `rules_are_public` when the site's are written for its public address."""
+async def check(url: str, site: Site | None, rules_of: Callable[[str], Awaitable[Robots]]) -> None:
+    """Raises if we may not request a URL."""
     if site and not site.admits(url):
         raise Blocked("its host is not an --image-host")
     rules = await rules_of(urls.origin(url))
     if rules.error:
         raise Final(f"its host's robots.txt could not be had ({rules.error})")
-    if not rules.lets_us_fetch(site.published(url) if site and rules_are_public else url):
+    if not rules.lets_us_fetch(site.ruled(url) if site else url):
         raise Blocked("robots.txt forbids it")
 
 

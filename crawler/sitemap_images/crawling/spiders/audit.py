@@ -94,7 +94,7 @@ class AuditSpider(SiteSpider):
         if not site.admits(url):  # not even its robots.txt may be asked for
             return True
         rules = await self.fetcher.robots(urls.origin(url))
-        return rules.allows(site.published(url) if self.job.robots_file else url, GOOGLEBOT_IMAGE)
+        return rules.allows(site.ruled(url), GOOGLEBOT_IMAGE)
 
     async def _thumbnail(self, body: bytes) -> bytes:
         self.readers.expect(self._inspecting)  # only now, as a repeated audit decodes next to nothing

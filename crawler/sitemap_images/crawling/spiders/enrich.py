@@ -90,7 +90,7 @@ class EnrichSpider(images.ImagesSpider):
     def _site_at(self, url: str) -> Site:
         public = self.job.public_url or ""
         root = urls.origin(url) + (urls.path_and_query(public) if public else "/")
-        return Site(root if url.startswith(root) else urls.origin(url) + "/", public, self.job.image_host)
+        return Site.of(self.job, root if url.startswith(root) else urls.origin(url) + "/")
 
     async def _enter(self, first_page: str) -> Walker:
         """The site is where the first page is, unless the sitemap is a staging site's."""

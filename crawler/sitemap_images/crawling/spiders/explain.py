@@ -52,9 +52,7 @@ class ExplainSpider(SiteSpider):
             if choice.listed and room <= 0:
                 choice = Choice(choice.picture, [], Reason.TOO_MANY)
             room -= len(choice.listed)
-            seen = [
-                Seen(published(each.url), each.source) for each in dict.fromkeys(choice.picture.sightings)
-            ]
+            seen = [Seen(published(each.url), each.source) for each in dict.fromkeys(choice.picture.sightings)]
             pictures.append(Explained([published(each.url) for each in choice.listed], choice.reason, seen))
         reason = self.decided.reason or (None if room < MAX_IMAGES_PER_PAGE else Reason.NO_PICTURES)
         home = None if reason else published(Duplicates(self.store, self.scope).home.get(url, url))

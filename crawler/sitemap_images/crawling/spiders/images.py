@@ -46,7 +46,5 @@ class ImagesSpider(SiteSpider):
         return self.job.sitemap_url or self.summary.site
 
     def write(self, entries: Iterator[Entry], folder: Path) -> tuple[list[str], Counts]:
-        names = write.write(
-            entries, folder, self.base_url, compress=self.job.gzip, hreflang=self.job.all_pages
-        )
+        names = write.write(entries, folder, self.base_url, compress=self.job.gzip, hreflang=self.job.all_pages)
         return names, Counts(self.summary.pages, self.summary.images)

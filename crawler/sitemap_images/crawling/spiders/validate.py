@@ -52,7 +52,7 @@ class ValidateSpider(SiteSpider):
             if not (page := urls.absolute(listed.loc)):
                 return
             await self.connect(page)
-            site = Site(urls.origin(page) + "/", "", self.job.image_host)
+            site = Site.of(self.job, urls.origin(page) + "/")
             found = [await self._page_fault(site, page)]
             for image in filter(None, map(urls.absolute, listed.images)):
                 if hash(image) not in self._checked and site.admits(image):

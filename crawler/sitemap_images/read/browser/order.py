@@ -18,7 +18,6 @@ class Order(Struct):
     delay: float  # seconds between the page's requests to the site
     chromium: Path | None
     anonymous: bool = False
-    robots_are_public: bool = False
     run: str = field(default_factory=lambda: uuid4().hex)  # the orders of one run share tabs and a cache
 
 

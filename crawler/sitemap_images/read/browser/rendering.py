@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from sitemap_images.model import Failed
 from sitemap_images.read import page
-from sitemap_images.read.document import Unreadable
 from sitemap_images.read.browser.order import NoBrowser, Order
+from sitemap_images.read.document import Unreadable
 
 if TYPE_CHECKING:
     from sitemap_images.read.browser.stage import Stage

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from multidict import CIMultiDict
 
 from sitemap_images import urls
-from sitemap_images.read.document import Unreadable
 from sitemap_images.read.browser.order import Order, Overloaded
+from sitemap_images.read.document import Unreadable
 from sitemap_images.web import permission
 from sitemap_images.web.answers import Answer, Ask, Blocked, FetchError, Final
 from sitemap_images.web.client import Client
@@ -133,7 +133,7 @@ class Traffic:
             return answer
 
     async def _request(self, url: str, ask: Ask) -> Answer:
-        await permission.check(url, self.site, self._rules, rules_are_public=self.order.robots_are_public)
+        await permission.check(url, self.site, self._rules)
         address = url.partition("?")[0]
         self._requests += 1
         self.polls[address] += 1

@@ -18,9 +18,9 @@ from PIL import Image
 from playwright.async_api import CDPSession
 
 from sitemap_images import urls
+from sitemap_images.read.browser.traffic import Traffic
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.references import Resolver
-from sitemap_images.read.browser.traffic import Traffic
 from sitemap_images.web.answers import Answer, Ask
 
 Event = dict[str, Any]
