@@ -127,3 +127,5 @@ def test_explain(site, command):
     text = command("explain", site.url("/b")).stdout
     assert "is not listable: noindex" in text
     assert site.url("/b.jpg") in text
+    site.page("/robots.txt", "User-agent: *\nDisallow: /b")
+    assert "is not listable: blocked by robots.txt" in command("explain", site.url("/b")).stdout

@@ -157,6 +157,11 @@ def test_certificates(crawl, out, tmp_path, fault, message):
         assert crawl(site.url(), insecure=True).summary.images == 1
 
 
+def test_https_on_a_site_without_it(site, crawl):
+    with pytest.raises(Failed, match="write http://"):
+        crawl(site.url().replace("http:", "https:"), timeout=1)
+
+
 def test_a_tenth_of_requests_failing_loses_nothing(site, crawl):
     chance, lock = random.Random(6), threading.Lock()
     ways = [route for name, (route, _) in FAULTS.items() if name not in ("403", "gigabyte", "bomb", "drip")]

@@ -19,6 +19,10 @@ MAX_HOPS = 10
 _SITEMAP = Ask(limit=MAX_UNPACKED_BYTES)
 
 
+class Forbidden(Failed):
+    """robots.txt closes the start page to us."""
+
+
 async def open_site(spider: SiteSpider, *, follow: bool = True) -> tuple[Walker, Page, Outline]:
     """Follow the start URL to a page, and visit it."""
     job = spider.job
@@ -49,7 +53,7 @@ async def _start_answer(spider: SiteSpider, url: str) -> Answer:
     try:
         answer = await fetcher.get(url, PAGE.adding(if_changed(known)))
     except Blocked:
-        raise Failed(
+        raise Forbidden(
             f"robots.txt forbids {url}. Allow the agent sitemap-images there, "
             "or give a staging site its real rules with --robots-file."
         ) from None

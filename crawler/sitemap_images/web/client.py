@@ -56,7 +56,7 @@ class Client:
             except TimeoutError:
                 raise TimedOut(f"no whole answer within {access.timeout:g} s (--timeout)") from None
             except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
-                raise _explained(error) from None
+                raise _explained(error, url) from None
         if len(answer.body) > ask.limit:
             if not ask.partial:
                 raise _too_big(ask)
@@ -136,20 +136,20 @@ def _too_big(ask: Ask) -> TooBig:
     return TooBig(f"larger than {ask.limit // 2**20} MB")
 
 
-def _explained(error: Exception) -> FetchError:
+def _explained(error: Exception, url: str) -> FetchError:
     """In our own words, as the library's may quote a proxy's password."""
     match error:
         case aiohttp.ClientConnectorCertificateError():
             cause = getattr(error.certificate_error, "verify_message", "not trusted")
             return Final(f"its TLS certificate is refused: {cause} (see --ca-file and --insecure)")
-        case aiohttp.ClientSSLError():
-            return FetchError("the TLS handshake failed; if the site has no https, start with http://")
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
             return FetchError("the proxy named in the environment did not connect")
         case aiohttp.ClientConnectorDNSError():
             return FetchError("the host name was not found")
+        case aiohttp.ClientConnectorError() if url.startswith("https:"):
+            return FetchError("no https connection could be made (for a site without https, write http://)")
         case aiohttp.ClientConnectorError():
-            return FetchError("the connection was refused")
+            return FetchError("no connection could be made")
         case aiohttp.ClientPayloadError():
             return FetchError("the answer was cut short")
         case aiohttp.ClientResponseError() | aiohttp.http.HttpProcessingError():

@@ -6,7 +6,7 @@ from sitemap_images.choose.pages import Duplicates
 from sitemap_images.crawling import opening
 from sitemap_images.crawling.decider import Decider
 from sitemap_images.crawling.spider import SiteSpider
-from sitemap_images.model import MAX_IMAGES_PER_PAGE, Choice, Reason, Source
+from sitemap_images.model import MAX_IMAGES_PER_PAGE, Choice, Decided, Reason, Source
 
 
 class Seen(Struct):
@@ -34,7 +34,11 @@ class ExplainSpider(SiteSpider):
     name = command = "explain"
 
     async def gather(self) -> None:
-        walker, page, outline = await opening.open_site(self, follow=False)
+        self.decided: Decided | None = None
+        try:
+            walker, page, outline = await opening.open_site(self, follow=False)
+        except opening.Forbidden:
+            return
         if elsewhere := opening.canonical_elsewhere(self.scope.site, outline):
             self.summary.warn(elsewhere)
         await walker.start_with(page, outline)
@@ -46,6 +50,8 @@ class ExplainSpider(SiteSpider):
             break
 
     async def conclude(self) -> Explanation:
+        if not self.decided:
+            return Explanation(self.job.site, False, Reason.ROBOTS, None, False, [], self.summary.warnings)
         published, url = self.scope.site.published, self.decided.page.url
         pictures, room = [], MAX_IMAGES_PER_PAGE
         for choice in self.decided.choices:
