@@ -7,16 +7,12 @@ import threading
 import time
 from concurrent.futures import Executor
 
-# A page's tree is thousands of small blocks. glibc keeps only seven of each size for quick reuse.
-_TUNING = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=20000"}
-
 
 def pool(workers: int) -> Executor:
     """Unlike the standard library's, it does not import the caller's `__main__` again."""
     from loky import ProcessPoolExecutor
 
-    tuning = {name: os.environ.get(name, value) for name, value in _TUNING.items()}
-    executor: Executor = ProcessPoolExecutor(workers, initializer=_follow, initargs=(os.getpid(),), env=tuning)
+    executor: Executor = ProcessPoolExecutor(workers, initializer=_follow, initargs=(os.getpid(),))
     return executor
 
 

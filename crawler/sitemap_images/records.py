@@ -14,7 +14,7 @@ else:
 
 __all__ = ["facts", "fingerprint", "outline", "pack", "zstd"]
 
-_compressor = zstd.ZstdCompressor(level=1)
+_compressor = zstd.ZstdCompressor(level=3)
 _encode = msgpack.Encoder().encode
 _as_facts = msgpack.Decoder(Facts).decode
 _as_outline = msgpack.Decoder(Outline).decode
