@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import platformdirs
 
-from sitemap_images import typed
+from sitemap_images import typed, urls
 from sitemap_images.model import UsageError
 
 ENVIRONMENT_PREFIX = "SITEMAP_IMAGES_"
@@ -215,7 +215,7 @@ class Job:
     @property
     def is_local(self) -> bool:
         """Whether SITE is a file or a folder."""
-        return not self.site.startswith(("http://", "https://"))
+        return not urls.is_http(self.site)
 
     @property
     def is_folder(self) -> bool:

@@ -41,11 +41,16 @@ def resolve(base: str, reference: str) -> str | None:
         parent = folder(base)[:-1]
         return parent.rsplit("/", min(climb.end() // 3, parent.count("/") - 2))[0] + rest
     url = join(base, reference)
-    if not url or not url.startswith(("http://", "https://")):
+    if not url or not is_http(url):
         return None
     scheme, _, authority, rest = url.partition("#")[0].split("/", 3)
     rest = _NOT_IN_A_URI.sub(lambda found: f"%{ord(found[0]):02X}", rest)
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
+
+
+def is_http(location: str) -> bool:
+    """Whether a resolved location is a web address, rather than a path or another scheme."""
+    return location.startswith(("http://", "https://"))
 
 
 def absolute(url: str) -> str | None:

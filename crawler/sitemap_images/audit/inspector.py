@@ -16,7 +16,7 @@ from sitemap_images.audit.kinds import Kind, Severity
 from sitemap_images.audit.model import File
 from sitemap_images.job import Job
 from sitemap_images.model import Asset
-from sitemap_images.read.directives import IMAGE_AGENTS, Directives
+from sitemap_images.read.directives import IMAGE_AGENTS, Directives, is_noindex
 from sitemap_images.read.document import Unreadable
 from sitemap_images.store.state import State
 from sitemap_images.web.answers import MAX_BODY_BYTES, Answer, Ask, Blocked, FetchError, TooBig, if_changed
@@ -61,7 +61,7 @@ class Inspector:
             file.fault, file.detail = Kind.ROBOTS_TXT, "The address that it redirects to is blocked"
         if file.robots_header and not file.fault and not self.job.ignore_noindex:
             said = Directives(file.robots_header.split("\n"), IMAGE_AGENTS)
-            if said.noindex or said.noimageindex or 0 < said.unavailable_after < time.time():
+            if is_noindex(said) or said.noimageindex:
                 file.fault, file.detail = Kind.X_ROBOTS_TAG, f"X-Robots-Tag: {file.robots_header[:200]}"
         return file
 

@@ -1,7 +1,6 @@
 """Which pages can be listed, and which are duplicates of which."""
 
 import re
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Protocol
@@ -10,6 +9,7 @@ from urllib.parse import unquote
 from sitemap_images import urls
 from sitemap_images.job import Job
 from sitemap_images.model import MAX_URL_LENGTH, Page, Reason
+from sitemap_images.read.directives import is_noindex
 from sitemap_images.site import Site
 from sitemap_images.web.robots import GOOGLEBOT, Robots
 
@@ -45,7 +45,7 @@ class Scope:
         if not self.robots().allows(self.site.ruled(page.url), GOOGLEBOT):
             return Reason.GOOGLEBOT
         if not self.job.ignore_noindex:
-            if page.noindex or 0 < page.unavailable_after < time.time():
+            if is_noindex(page):
                 return Reason.NOINDEX
             if page.noimageindex:
                 return Reason.NOIMAGEINDEX

@@ -4,9 +4,11 @@ https://developers.google.com/search/docs/crawling-indexing/robots-meta-tag
 """
 
 import re
+import time
 from collections.abc import Iterable
 
 from sitemap_images import dates
+from sitemap_images.model import Outline, Page
 
 PAGE_AGENTS = ("robots", "googlebot")
 IMAGE_AGENTS = (*PAGE_AGENTS, "googlebot-image")
@@ -52,6 +54,11 @@ class Directives:
         moments = (dates.timestamp(text.upper()) for text in readings if len(text) <= _MAX_DATE_LENGTH)
         if moment := next(filter(None, moments), 0):
             self.unavailable_after = min(self.unavailable_after or moment, moment)
+
+
+def is_noindex(said: Directives | Outline | Page) -> bool:
+    """Outright, or by an `unavailable_after` that has passed."""
+    return said.noindex or 0 < said.unavailable_after < time.time()
 
 
 def canonical(link_headers: Iterable[str]) -> str:

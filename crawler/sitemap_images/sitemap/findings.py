@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from sitemap_images.summary import count
+
 PLACES_SHOWN = 5
 LONGEST_VALUE = 300
 
@@ -66,7 +68,7 @@ def describe(validation: Validation) -> str:
 
 
 def _counted(**counts: int) -> str:
-    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+    return ", ".join(count(number, noun) for noun, number in counts.items())
 
 
 def _printable(text: str) -> str:

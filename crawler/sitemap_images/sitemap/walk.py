@@ -65,7 +65,7 @@ async def walk(
             reading = ahead.pop(visit.location, None) or _read(visit, load)
             for coming in stack[: -FETCHED_AHEAD - 1 : -1]:
                 is_new = coming.location not in seen and coming.location not in ahead
-                if is_new and not coming.refusal and _is_url(coming.location) and len(ahead) < FETCHED_AHEAD:
+                if is_new and not coming.refusal and urls.is_http(coming.location) and len(ahead) < FETCHED_AHEAD:
                     ahead[coming.location] = asyncio.create_task(_read(coming, load))
             # It may have been fetched ahead for another index that lists it too.
             file = visit.file(*await reading)
@@ -81,7 +81,7 @@ async def _read(visit: _Visit, load: Callable[[str], Awaitable[bytes]]) -> tuple
     """A file's data, or why there is none."""
     if visit.refusal:
         return b"", visit.refusal
-    if _is_url(visit.location):
+    if urls.is_http(visit.location):
         try:
             return await load(visit.location), ""
         except Failed as error:
@@ -102,7 +102,7 @@ def _children(index: SitemapFile, depth: int, claims: dict[Path, str]) -> Iterat
         for child in entries(index.data):
             location = locate(child.loc, index.location)
             # One file cannot stand for both /a/sitemap.xml and /b/sitemap.xml.
-            if location and not _is_url(location) and claims.setdefault(Path(location), child.loc) != child.loc:
+            if location and not urls.is_http(location) and claims.setdefault(Path(location), child.loc) != child.loc:
                 location = urls.absolute(child.loc) or location
             refusal = ""
             if not location:
@@ -114,7 +114,7 @@ def _children(index: SitemapFile, depth: int, claims: dict[Path, str]) -> Iterat
 
 def locate(loc: str, index: str) -> str | None:
     """Where to read what the index at this location names."""
-    if _is_url(index):
+    if urls.is_http(index):
         return urls.resolve(index, loc)
     url = urls.absolute(loc)
     parts = unquote(urls.path_and_query(url) if url else loc).replace("\\", "/").lstrip("/").split("/")
@@ -127,7 +127,3 @@ def locate(loc: str, index: str) -> str | None:
             if not is_namesake and os.path.isfile(path):  # noqa: PTH113
                 return str(path)
     return url
-
-
-def _is_url(location: str) -> bool:
-    return location.startswith(("http://", "https://"))

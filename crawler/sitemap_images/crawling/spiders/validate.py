@@ -1,6 +1,5 @@
 """`validate`, where it needs the network: for a sitemap's URL, and for --live."""
 
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -11,6 +10,7 @@ from sitemap_images.crawling.spider import SiteSpider
 from sitemap_images.crawling.visitor import PAGE
 from sitemap_images.crawling.walker import for_each, window
 from sitemap_images.model import Failed, Reason
+from sitemap_images.read.directives import is_noindex
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.page import Reading
 from sitemap_images.site import Site
@@ -80,7 +80,7 @@ class ValidateSpider(SiteSpider):
             return None
         except (FetchError, Unreadable) as error:
             return Rule.PAGE_BROKEN, f"{url} ({error})"
-        if outline.noindex or 0 < outline.unavailable_after < time.time():
+        if is_noindex(outline):
             return Rule.PAGE_NOINDEX, url
         return (Rule.PAGE_REDIRECTS, f"{url} -> {outline.refresh}") if outline.refresh not in ("", url) else None
 
