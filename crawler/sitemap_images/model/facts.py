@@ -69,6 +69,14 @@ class Probe(Struct, frozen=True, omit_defaults=True):
     noindex: bool = False  # by its X-Robots-Tag
 
 
+class Look(Struct, frozen=True):
+    """What two files show, side by side."""
+
+    is_same: bool  # in every detail
+    is_similar: bool  # as a copy that was cropped or sharpened is
+    sizes: tuple[tuple[int, int], tuple[int, int]]
+
+
 class LeftOut(Struct, array_like=True, gc=False):
     """A picture that a page does not list, by its best URL as published."""
 

@@ -2,8 +2,8 @@
 
 import io
 import re
-import warnings
 
+import imagesize
 from msgspec import msgpack
 from w3lib.encoding import html_to_unicode
 
@@ -54,13 +54,11 @@ def probe(body: bytes) -> Probe:
         return Probe(None, *_svg_size(svg[1]))
     if not _SUPPORTED.match(body):
         return Probe(Reason.FORMAT if _UNSUPPORTED.match(body) else Reason.NOT_IMAGE)
-    from PIL import Image
-
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(body)) as image:
-            return Probe(None, *image.size)
-    except Exception:  # the size lies beyond these bytes, and each decoder says so in its own way
+        width, height = imagesize.get(io.BytesIO(body))
+    except ValueError:  # the size lies beyond these bytes
         return Probe()
+    return Probe(None, max(0, width), max(0, height))
 
 
 def _svg_size(attributes: bytes) -> tuple[int, int]:

@@ -1,0 +1,1 @@
+"""Tables: how platforms spell sizes, and the words for sizes, actions and parameters."""
