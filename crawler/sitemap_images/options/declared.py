@@ -123,6 +123,13 @@ class Options:
         values.pattern,
         default=(),
     )
+    keep: tuple[re.Pattern[str], ...] = option(
+        READING,
+        "List a matching image or page even if it was judged junk, a second size, a filter or an error page.",
+        "REGEX",
+        values.pattern,
+        default=(),
+    )
     within: tuple[str, ...] = option(
         READING,
         "Take pictures only from inside the elements that this selector matches.",

@@ -22,8 +22,8 @@ __all__ = ["OPTIONS", "Job", "option_name", "options_of", "parse_options", "stat
 
 # The options that decide what is listed of a page.
 _CHOICES = (
-    "include", "exclude", "unlist", "ignore_param", "robots_file", "ignore_noindex", "sizes", "exclude_image", "within",
-    "without", "own_pictures", "originals", "check_images", "image_host", "extractor", "render", "click",
+    "include", "exclude", "unlist", "ignore_param", "robots_file", "ignore_noindex", "sizes", "exclude_image", "keep",
+    "within", "without", "own_pictures", "originals", "check_images", "image_host", "extractor", "render", "click",
 )  # fmt: skip
 
 
