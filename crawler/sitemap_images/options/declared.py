@@ -196,6 +196,19 @@ class Options:
     indexnow_url: str = option(
         PUBLISHING, "The IndexNow endpoint.", "URL", values.url, default="https://api.indexnow.org/indexnow"
     )
+    search_console: Path | None = option(
+        (*STATEFUL, "status"),
+        "A service account's key, to submit the sitemap to Google Search Console and read its figures.",
+        "FILE",
+        values.secret_file("a service account's JSON key"),
+    )
+    search_console_url: str = option(
+        (*STATEFUL, "status"),
+        "The Search Console endpoint.",
+        "URL",
+        values.folder_url,
+        default="https://searchconsole.googleapis.com/",
+    )
     ping: str | None = option(
         STATEFUL,
         "Request this URL after a good run, and URL/fail after a bad one.",
@@ -240,7 +253,12 @@ class Options:
     header: tuple[tuple[str, str], ...] = option(
         ALL, "A header for the site.", "'NAME: VALUE'", values.header, default=(), secret=True
     )
-    cookies: Path | None = option(ALL, "A cookies.txt file with cookies for the site.", "FILE", values.secret_file)
+    cookies: Path | None = option(
+        ALL,
+        "A cookies.txt file with cookies for the site.",
+        "FILE",
+        values.secret_file("a cookies.txt file", "For one cookie, use --header 'Cookie: ...'."),
+    )
     ca_file: Path | None = option(_REQUESTING, "Also trust the certificates in this PEM file.", "FILE", values.file)
     insecure: bool = option(_REQUESTING, "Do not verify TLS certificates.")
 

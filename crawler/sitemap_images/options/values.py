@@ -92,14 +92,16 @@ def file(value: object) -> Path:
     return found
 
 
-def secret_file(value: object) -> Path:
+def secret_file(kind: str, hint: str = "") -> Callable[[object], Path]:
     """What was typed is not shown, as it may be the secret itself."""
-    try:
-        return file(value)
-    except (ValueError, OSError):
-        raise ValueError(
-            "takes the path of a cookies.txt file that this user may read. For one cookie, use --header 'Cookie: ...'."
-        ) from None
+
+    def parse(value: object) -> Path:
+        try:
+            return file(value)
+        except (ValueError, OSError):
+            raise ValueError(f"takes the path of {kind} that this user may read. {hint}".strip()) from None
+
+    return parse
 
 
 def export_file(value: object) -> Path:
