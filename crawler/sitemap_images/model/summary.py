@@ -41,6 +41,7 @@ class Summary(Struct, dict=True):
     subdomains: list[str] = []  # that the site links to, each of which needs a job of its own
     robots_line: str = ""
     in_robots: bool = False  # robots.txt has that line
+    submitted: bool = False  # to Search Console, by this run
     warnings: list[str] = []
     crawled: int = 0
     unchanged: int = 0

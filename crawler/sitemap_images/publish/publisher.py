@@ -14,13 +14,13 @@ from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason
 from sitemap_images.model.summary import MAX_EXAMPLES, Summary
 from sitemap_images.options.job import Job
-from sitemap_images.publish import after, baseline, export, guards, indexnow, ownership
+from sitemap_images.publish import baseline, export, guards, ownership
+from sitemap_images.publish.deliver import deliver
 from sitemap_images.publish.folder import Folder, digest, writing
 from sitemap_images.publish.guards import Counts
 from sitemap_images.publish.summary import nothing_to_list
 from sitemap_images.site import Site
 from sitemap_images.store import changes, entries, outputs
-from sitemap_images.store.announcements import Announcements
 from sitemap_images.store.comparison import Difference
 from sitemap_images.store.history import History
 from sitemap_images.store.outputs import DRAFT, Fall, Publish
@@ -112,7 +112,7 @@ class Publisher:
                 return
             await self._replace_files(plan, writer.verify)
         self._record(names, counts, url)
-        await self._deliver()
+        await deliver(job, self.state, self.output, summary)
 
     @cached_property
     def _absent(self) -> dict[str, bool]:
@@ -240,17 +240,6 @@ class Publisher:
         # A trial may have been cut short, and the facts that it did not reach are the nightly job's too.
         is_trial = output.publishes == 1 and len(outputs.load(self.db)) > 1
         self.state.finish(prune=not is_trial)
-
-    async def _deliver(self) -> None:
-        """The user's upload, then IndexNow. A step stays due until it has succeeded."""
-        job, output = self.job, self.output
-        if job.after and output.after_due:
-            await after.run(job.after, job, self.summary)
-            output.after_due = False
-            outputs.save(self.db, output)
-            self.state.commit()
-        if job.indexnow_key:
-            await indexnow.announce(job, Announcements(self.db, output.id), self.address, self.summary)
 
     def _names(self, line: str, url: str) -> bool:
         named = urls.resolve(self.address, line)

@@ -1,4 +1,4 @@
-"""--after: the user's command, such as an upload."""
+"""What follows a publish: the user's command, such as an upload, and then the search engines."""
 
 import asyncio
 import os
@@ -11,13 +11,54 @@ from sitemap_images.model.errors import Failed
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import OPTIONS, Job, variable
 from sitemap_images.options.option import AFTER_MARK
+from sitemap_images.publish import indexnow, search_console
+from sitemap_images.publish.folder import digest
+from sitemap_images.store import outputs
+from sitemap_images.store.announcements import Announcements
+from sitemap_images.store.outputs import Output
+from sitemap_images.store.state import State
 
 _OUTPUT_SHOWN = 2_000
 _GRACE_SECONDS = 5
 _FACTS = ("site", "pages", "images", "pages_added", "pages_removed", "images_added", "images_removed")
 
 
-async def run(command: str, job: Job, summary: Summary) -> None:
+async def deliver(job: Job, state: State, output: Output, summary: Summary) -> None:
+    """Raises Failed. A step stays due until it has succeeded, and one search engine does not hold back the other."""
+    assert output.publish
+    if job.after and output.after_due:
+        await _run_after(job.after, job, summary)
+        output.after_due = False
+        outputs.save(state.db, output)
+        state.commit()
+    problems = []
+    if job.indexnow_key:
+        try:
+            await indexnow.announce(job, Announcements(state.db, output.id), output.publish.address, summary)
+        except Failed as error:
+            problems.append(str(error))
+    if job.search_console:
+        try:
+            await _submit(job, state, output, summary)
+        except Failed as error:
+            problems.append(f"{error}\nThe next run tries again to submit the sitemap.")
+    if problems:
+        raise Failed("\n".join(problems))
+
+
+async def _submit(job: Job, state: State, output: Output, summary: Summary) -> None:
+    """Due whenever the files are not those last submitted, so also after a failure, and when the option is new."""
+    assert output.publish
+    note = f"submitted {output.publish.url}"
+    digests = [output.written.get(name) or digest(job.out / name) for name in output.publish.files]
+    if state.note(note) != digests:
+        await search_console.submit(job, output.publish.url)
+        summary.submitted = True
+        state.set_note(note, digests)
+        state.commit()
+
+
+async def _run_after(command: str, job: Job, summary: Summary) -> None:
     """Run the command, or raise Failed. What it leaves running, such as a kept connection, is left alone."""
     # A file, as a pipe stays open for as long as any child of the command lives.
     with tempfile.TemporaryFile() as output:
