@@ -1,5 +1,7 @@
 """`status`."""
 
+from dataclasses import replace
+
 import msgspec
 
 from sitemap_images.cli.outcome import DONE, FINDINGS, Outcome
@@ -10,10 +12,12 @@ from sitemap_images.model.limits import DEFAULT_NAME
 from sitemap_images.options import job_files
 from sitemap_images.options.job import Job
 from sitemap_images.publish import lookup
+from sitemap_images.publish.search_console import SitemapRecord
 from sitemap_images.publish.status import Status, check_all
 from sitemap_images.publish.times import age
 from sitemap_images.store import jobs
 from sitemap_images.store.jobs import StoredJob
+from sitemap_images.text import count
 
 Asked = tuple[Status, Job, StoredJob | None]
 
@@ -22,12 +26,14 @@ _ANSWERS = {True: "yes", False: "no", None: ""}
 
 def perform(job: Job, progress: Progress | None) -> Outcome:
     is_job_file = job.is_local and job.site.lower().endswith(".toml")
-    asked = _of_job_file(job.site) if is_job_file else _of_site(job)
+    asked = _of_job_file(job) if is_job_file else _of_site(job)
     check_all(asked)
     found = [status for status, _, _ in asked]
     lines = [table(("Job", "Last run", "Age", "Pages", "Pictures", "Live", "In robots.txt"), map(_row, found))]
     for status in found:
         notes = [*status.problems, *(f"Warning: {each}" for each in status.warnings)]
+        if status.in_search_console is not None:
+            notes.append(f"Search Console: {_at_google(status.search_console)}.")
         if status.other_folders:
             notes.append(f"This is of {status.out}. With --out, it shows {', '.join(status.other_folders)}.")
         if notes:
@@ -52,11 +58,13 @@ def _of_site(job: Job) -> list[Asked]:
     return asked
 
 
-def _of_job_file(path: str) -> list[Asked]:
+def _of_job_file(given: Job) -> list[Asked]:
     asked: list[Asked] = []
-    for name, job in job_files.load(path, needs_secrets=False).named:
+    for name, job in job_files.load(given.site, needs_secrets=False).named:
         if not job.state:  # `validate` keeps none
             continue
+        if given.search_console and not job.search_console:
+            job = replace(job, search_console=given.search_console, search_console_url=given.search_console_url)
         status, stored = Status(name, job.command, job.site), []
         try:
             stored = jobs.stored_in(job.state) if job.state.exists() else []
@@ -65,6 +73,17 @@ def _of_job_file(path: str) -> list[Asked]:
         own = (each for each in stored if (each.output.folder, each.output.name) == (str(job.out), job.output_name))
         asked.append((status, job, next(own, None)))
     return asked
+
+
+def _at_google(record: SitemapRecord | None) -> str:
+    if not record:
+        return "no record of this sitemap. `crawl` and `enrich` submit it with --search-console"
+    facts = [f"last read {record.last_read}" if record.last_read else "not read yet"]
+    if record.pending:
+        facts.append("waiting to be processed")
+    if record.images is not None:
+        facts.append(count(record.images, "image"))
+    return ", ".join([*facts, count(record.errors, "error"), count(record.warnings, "warning")])
 
 
 def _row(status: Status) -> list[str]:

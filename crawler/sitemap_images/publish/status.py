@@ -16,10 +16,12 @@ from sitemap_images.options.job import Job
 from sitemap_images.publish.folder import digest
 from sitemap_images.publish.guards import is_same_url
 from sitemap_images.publish.live import Public
+from sitemap_images.publish.search_console import SearchConsoleError, SitemapRecord, sitemap_record
 from sitemap_images.publish.times import moment
 from sitemap_images.store import database
 from sitemap_images.store.jobs import StoredJob
 from sitemap_images.store.outputs import Output, Publish
+from sitemap_images.text import count
 from sitemap_images.web.messages import FetchError, Request
 from sitemap_images.web.robots import GOOGLEBOT, MAX_BYTES, Robots
 
@@ -43,6 +45,8 @@ class Status(Struct):
     url: str | None = None  # where the sitemap should be served
     live: bool | None = None  # None where there is nothing to check
     in_robots: bool | None = None
+    in_search_console: bool | None = None  # None if Google was not asked, or did not say
+    search_console: SitemapRecord | None = None
     problems: list[str] = []
     warnings: list[str] = []  # of the last run
 
@@ -70,12 +74,26 @@ async def _check(status: Status, job: Job, stored: StoredJob | None) -> None:
     status.published = moment(last.time)
     status.pages, status.images, status.pictures = last.pages, last.images, last.pictures
     status.url = url = last.url or (job.sitemap_url or last.address) + quote(last.files[-1])
+    if job.search_console:
+        await _ask_google(status, job, url)
     async with aclosing(Public(job, url)) as web:
-        not_live, not_named = await asyncio.gather(
-            _why_not_live(web, url, output, last), _why_not_named(web, url, last)
+        not_live, (status.in_robots, not_found) = await asyncio.gather(
+            _why_not_live(web, url, output, last), _check_robots(web, url, last, needs_line=not status.search_console)
         )
-    status.live, status.in_robots = not not_live, not not_named
-    status.problems += filter(None, (not_live, not_named))
+    status.live = not not_live
+    status.problems += filter(None, (not_live, not_found))
+
+
+async def _ask_google(status: Status, job: Job, url: str) -> None:
+    try:
+        status.search_console = record = await sitemap_record(job, url)
+    except SearchConsoleError as error:
+        status.problems.append(str(error))
+        return
+    status.in_search_console = record is not None
+    if record and record.errors:
+        errors = count(record.errors, "error")
+        status.problems.append(f"Google found {errors} in the sitemap. See the Sitemaps page of Search Console.")
 
 
 def _last_run(status: Status, output: Output, *, is_running: bool) -> None:
@@ -123,18 +141,20 @@ async def _why_not_live(web: Public, url: str, output: Output, last: Publish) ->
     return ""
 
 
-async def _why_not_named(web: Public, url: str, last: Publish) -> str:
+async def _check_robots(web: Public, url: str, last: Publish, *, needs_line: bool) -> tuple[bool, str]:
+    """Whether robots.txt leads Google to the sitemap, and what is wrong."""
     address = urls.origin(last.address) + "/robots.txt"
     try:
         response = await web.get(Request(address, limit=MAX_BYTES, partial=True))
     except FetchError as error:
-        return f"{address} could not be had: {error}."
+        return False, f"{address} could not be had: {error}."
     if response.failing:
-        return f"{address} answers {response.problem}."
+        return False, f"{address} answers {response.problem}."
     robots = Robots(response.body if response.ok else b"")
     named = [each for line in robots.sitemaps if (each := urls.absolute(line))]
-    if not any(is_same_url(each, url) for each in named):
-        return f"{address} does not name the sitemap. Add the line:\nSitemap: {url}"
+    is_named = any(is_same_url(each, url) for each in named)
+    if needs_line and not is_named:
+        return False, f"{address} does not name the sitemap. Add the line:\nSitemap: {url}"
     if urls.origin(url) == urls.origin(address) and not robots.allows(url, GOOGLEBOT):
-        return f"{address} names the sitemap, but closes it to Google."
-    return ""
+        return False, f"{address} closes the sitemap to Google."
+    return is_named, ""
