@@ -4,6 +4,7 @@ https://developers.google.com/webmaster-tools/v1/api_reference_index
 """
 
 import asyncio
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -156,20 +157,6 @@ class _Rows(Struct):
     rows: list[_Row] = []
 
 
-class _Cause(Struct):
-    reason: str = ""
-
-
-class _Error(Struct):
-    status: str = ""
-    errors: list[_Cause] = []
-    details: list[_Cause] = []
-
-
-class _Refusal(Struct):
-    error: _Error
-
-
 class _Client(Client):
     """Also reads the body of a refusal, as that alone tells a quota from a lack of access."""
 
@@ -295,11 +282,8 @@ def _signed(key_file: Path, scope: str) -> tuple[_Key, bytes]:
 
 
 def _reasons(response: Response) -> set[str]:
-    try:
-        error = msgspec.json.decode(response.body, type=_Refusal).error
-    except ValueError:
-        return set()
-    return {error.status, *(each.reason for each in (*error.errors, *error.details))}
+    """A refusal names them under `errors`, `details` or `status`, as the part of Google that refuses prefers."""
+    return set(re.findall(r'"(?:reason|status)"\s*:\s*"(\w+)"', response.body.decode(errors="replace")))
 
 
 def _is_over_quota(response: Response) -> bool:
