@@ -1,5 +1,6 @@
 """A real HTTP server on loopback, whose answers a test sets."""
 
+import hashlib
 import io
 import mimetypes
 import re
@@ -7,16 +8,19 @@ import sys
 import threading
 import zlib
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from PIL import Image
 
 
-@cache
-def png(width=900, height=600):
+@lru_cache(maxsize=256)
+def png(width=900, height=600, shows=""):
+    """A grid of colours that depend on what it `shows`."""
+    grid = Image.frombytes("P", (6, 4), bytes(range(24))).resize((width, height), Image.Resampling.NEAREST)
+    grid.putpalette(hashlib.shake_128(shows.encode()).digest(72))
     buffer = io.BytesIO()
-    Image.new("L", (width, height), 128).save(buffer, "PNG")
+    grid.save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()
 
 
@@ -87,7 +91,7 @@ class Handler(BaseHTTPRequestHandler):
         site.requests.append(asked := Asked(self.path, self.headers))
         route = site.routes.get(self.path) or site.routes.get(path)
         if not route and re.search(r"\.(jpe?g|png|gif|webp|avif)\b", self.path, re.I):
-            route = Answer(png(), headers={"Content-Type": "image/png"})
+            route = Answer(png(shows=site.url(self.path)), headers={"Content-Type": "image/png"})
         if not route and "." not in path.rpartition("/")[2]:
             route = site.fallback
         answer = route(self) if callable(route) else route or Answer(status=404)

@@ -13,6 +13,8 @@ IMAGE_EXTENSIONS = "jpe?g|png|webp|gif|avif|svg|bmp|jfif"
 UNSUPPORTED_EXTENSIONS = "tif|tiff|ico|cur|heic|heif|jxl|jp2|psd|eps"
 
 _IMAGE_EXTENSION = re.compile(f"{IMAGE_EXTENSIONS}|{UNSUPPORTED_EXTENSIONS}", re.I).fullmatch
+_NAMES_A_DRAWING = re.compile(r"\.(?:svg|gif|bmp|ico|cur)(?:\?|$)", re.I).search
+_NAMES_A_GRAPHIC = re.compile(r"\.(?:png(?![a-z])|(?:svg|gif|bmp|ico|cur)(?:\?|$))", re.I).search
 # A path that the URL standard would leave as it is.
 is_plain_path = re.compile(r"(?>/[\w~-][\w.~,=@+-]*+)++/?", re.A).fullmatch
 # The same for a path and its query, after any origin, unless a segment starts with a dot.
@@ -83,6 +85,11 @@ def is_http(location: str) -> bool:
     return location.startswith(("http://", "https://"))
 
 
+def is_whole(reference: str) -> bool:
+    """Whether a reference means the same on every page of an origin."""
+    return reference.startswith(("/", "http://", "https://"))
+
+
 def absolute(url: str) -> str | None:
     """Like `resolve`, for a URL that must stand on its own."""
     return resolve("about:blank", url) if url[:4].lower() == "http" else None
@@ -143,3 +150,12 @@ def is_image_file(reference: str) -> bool:
     """Whether the path ends in the extension of an image format."""
     stem, _, extension = reference.partition("?")[0].partition("#")[0].rpartition(".")
     return stem[-1:] not in ("", "/") and bool(_IMAGE_EXTENSION(extension))
+
+
+def is_photo(url: str) -> bool:
+    """Whether a URL names none of the formats that interfaces are made of."""
+    return not _NAMES_A_GRAPHIC(url)
+
+
+def is_drawing(url: str) -> bool:
+    return bool(_NAMES_A_DRAWING(url))

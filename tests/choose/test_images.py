@@ -106,7 +106,7 @@ def test_a_link_that_is_an_image_is_the_best_size(site, crawl):
         "/", '<a href="/file/1"><img src="/t1.jpg"></a><a href="/go"><img src="/t2.jpg"></a><a href="/file/3">3</a>'
     )
     for path in ("/file/1", "/file/3"):
-        site.page(path, png(), headers={"Content-Type": "image/png"})
+        site.page(path, png(shows=path), headers={"Content-Type": "image/png"})
     site.redirect("/go", to="/full.jpg")
     assert crawl().listed == {"/": ["/file/1", "/full.jpg", "/file/3"]}
 

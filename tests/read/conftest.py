@@ -20,7 +20,7 @@ def best(facts):
     """The best URL of each picture; one that must be confirmed first ends in ` ?`."""
 
     def of(html, **more):
-        firsts = [picture.sightings[0] for picture in facts(html, **more).pictures if not picture.reason]
+        firsts = [picture.sightings[0] for picture in facts(html, **more).pictures if picture.may_count]
         return [each.url.removeprefix(ORIGIN) + " ?" * bool(each.guess) for each in firsts]
 
     return of

@@ -105,7 +105,7 @@ def test_a_bad_first_night_is_refused(night, folder, fault):
 def test_a_dry_run_and_a_look_leave_the_old_state_as_it_is(night, folder, out, command, tmp_path):
     [state] = tmp_path.glob("user-state/*/*.db")
     before = state.read_bytes()
-    assert "0.1.0" in command("changes", ADDRESS).stderr
+    assert "25 pages" in command("changes", ADDRESS).stdout
     [(_, output)] = jobs.stored_in(state)
     assert (output.folder, output.publish.pages, output.publish.images) == (str(out), 25, 146)
     removed = night(dry_run=True)[0].changes.pictures_removed

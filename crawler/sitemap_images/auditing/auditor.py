@@ -22,6 +22,7 @@ from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.measuring import Measurer
 from sitemap_images.engine.tasks import for_each, window
 from sitemap_images.model.facts import Probe
+from sitemap_images.pictures import sizes
 from sitemap_images.read.document import Unreadable
 from sitemap_images.web.robots import GOOGLEBOT_IMAGE
 
@@ -86,7 +87,7 @@ class Auditor:
         return conclusion.conclude(self.context.job, self.context.state, self.collector, self.savings)
 
     def _key(self, url: str) -> str:
-        return unquote(self.chooser.key(self.context.site.own(url) or url))
+        return unquote(sizes.key(self.context.site.own(url) or url))
 
     async def _google_may_fetch(self, url: str) -> bool:
         site = self.context.site

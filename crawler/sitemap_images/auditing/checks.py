@@ -11,11 +11,11 @@ from sitemap_images.auditing.kinds import UNUSABLE, Kind, Severity
 from sitemap_images.auditing.model import NO_LICENCE, Element, Fault, File, Use
 from sitemap_images.auditing.survey import CSS, UNSEEN, SitePicture
 from sitemap_images.auditing.words import weight
-from sitemap_images.choose import rules
+from sitemap_images.choose import addresses
 from sitemap_images.model.reasons import Reason, Source
 from sitemap_images.options.job import Job
+from sitemap_images.pictures.sizes import size
 from sitemap_images.site import Site
-from sitemap_images.sizes import size
 
 HIDDEN = {
     Reason.NOINDEX: Kind.PAGE_NOINDEX,
@@ -77,7 +77,7 @@ class Checks:
             return
         if file.moved_to:
             yield Fault(Kind.REDIRECTED, url, f"Redirects to {published(file.moved_to)}")
-        if "?" in url and rules.objection(url) is Reason.EXPIRES:
+        if addresses.expires(url):
             yield Fault(Kind.EXPIRING_URL, url)
         if self._is_secure and published(url).startswith("http:"):
             yield Fault(Kind.INSECURE, url)

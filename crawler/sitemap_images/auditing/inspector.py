@@ -15,7 +15,7 @@ from sitemap_images.auditing.model import File
 from sitemap_images.auditing.savings import Originals
 from sitemap_images.model.pages import Asset
 from sitemap_images.options.job import Job
-from sitemap_images.read.directives import IMAGE_AGENTS, Directives, is_noindex
+from sitemap_images.read.directives import IMAGE_AGENTS, Directives
 from sitemap_images.store.state import State
 from sitemap_images.web.conditional import fetch_if_changed, validators
 from sitemap_images.web.messages import MAX_BODY_BYTES, Blocked, Fetch, FetchError, Refused, Request, Response, TooBig
@@ -63,7 +63,7 @@ class Inspector:
             file.fault, file.detail = Kind.ROBOTS_TXT, "The address that it redirects to is blocked"
         if file.robots_header and not file.fault and not self.job.ignore_noindex:
             said = Directives(file.robots_header.split("\n"), IMAGE_AGENTS)
-            if is_noindex(said) or said.noimageindex:
+            if said.is_noindex or said.noimageindex:
                 file.fault, file.detail = Kind.X_ROBOTS_TAG, f"X-Robots-Tag: {file.robots_header[:200]}"
         return file
 

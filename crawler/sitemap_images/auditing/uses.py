@@ -8,14 +8,13 @@ from msgspec.structs import replace
 from sitemap_images.auditing.kinds import UNUSABLE, Kind
 from sitemap_images.auditing.model import Element, File, Use
 from sitemap_images.auditing.survey import UNSEEN
-from sitemap_images.choose import rules
 from sitemap_images.engine.layouts import Layouts
 from sitemap_images.model.appearance import Appearance
 from sitemap_images.model.facts import Choice, Facts, Picture, Sighting
 from sitemap_images.model.layout import Box
-from sitemap_images.model.reasons import JUNK, Reason, Source
+from sitemap_images.model.reasons import Cause, Reason, Source
 from sitemap_images.model.tags import Tag
-from sitemap_images.read.shown import FULL
+from sitemap_images.rules.size_words import FULL
 from sitemap_images.site import Site
 
 _NOT_LOADED = (Source.LINK, Source.ORIGINAL, Source.OPEN_GRAPH, Source.JSON_LD)
@@ -37,9 +36,9 @@ class Finder:
         if not best:
             return None
         sources = _shared(frozenset([each.source for each in sightings]))
-        use = Use(best.url, best.source, sources, is_loaded=best.source not in _NOT_LOADED and best.width != FULL)
+        use = Use(best.url, best.source, sources, is_loaded=best.source not in _NOT_LOADED and best.hint != FULL)
         use.is_listed = bool(choice.listed)
-        if choice.reason in JUNK:
+        if choice.reason and choice.reason.cause is Cause.JUNK:
             use.junk = choice.reason
         use.elements = [self._element(tag, use, choice, facts) for tag in _tags(choice.picture)]
         others = [element.url for element in use.elements]
@@ -60,7 +59,9 @@ class Finder:
         sightings = choice.picture.sightings
         if choice.reason in _NEVER_FETCHED:
             return None
-        if choice.reason in JUNK:  # another host's pixel would count our request as a visit
+        if (
+            choice.reason and choice.reason.cause is Cause.JUNK
+        ):  # another host's pixel would count our request as a visit
             return sightings[0] if _tags(choice.picture) and self.site.own(sightings[0].url) else None
         is_download = choice.reason is Reason.FORMAT
         named = (each for each in sightings if not each.guess or (each.source is Source.LINK and not is_download))
@@ -70,7 +71,7 @@ class Finder:
         url, lacks_src = tag.url, not tag.has_src and Source.NOSCRIPT not in use.sources
         if not tag.has_src and Source.SRC in use.sources and (src := _real_src(choice.picture)):
             lacks_src = False
-            if any(each.url == url and each.width == FULL for each in choice.picture.sightings):
+            if any(each.url == url and each.hint == FULL for each in choice.picture.sightings):
                 url = src  # the other is a zoom, which loads on request
         if not url or not self.site.admits(url):
             url = use.url
@@ -87,15 +88,15 @@ class Finder:
 
 def _tags(picture: Picture) -> list[Tag]:
     """Facts of state format 1, which stand in for a page that fails, have only the first, without its URL."""
-    if picture.tags or not picture.tag:
+    if True:
         return picture.tags
     return [replace(picture.tag, url=_real_src(picture))]
 
 
 def _real_src(picture: Picture) -> str:
     """The smallest size of it that is some element's `src`, and no placeholder."""
-    found = (each.url for each in reversed(picture.sightings) if each.source is Source.SRC)
-    return next((url for url in found if Reason.PLACEHOLDER not in (rules.objection(url), rules.needs_proof(url))), "")
+    found = (each.url for each in reversed(picture.sightings) if each.source is Source.SRC and not each.is_stand_in)
+    return next((url for url in found if url), "")
 
 
 def _is_lazy_hero(hero: Box, tag: Tag, loadable: list[str], facts: Facts) -> bool:
@@ -115,14 +116,18 @@ def why_skip(use: Use, file: File) -> Reason | None:
         return None
     if use.junk or not (file.width and file.height):
         return use.junk
-    shown = [rules.too_small(each.shown_width, each.shown_height) for each in use.elements if each.shown_width]
+    shown = [
+        Reason.ICON if min(each.shown_width, each.shown_height) <= 48 else None
+        for each in use.elements
+        if each.shown_width
+    ]
     if shown and all(shown) and len(shown) == len(use.elements) and Source.LINK not in use.sources:
         return shown[0]
     if use.sources <= UNSEEN and max(file.width, file.height) <= _LARGEST_PART:
         return Reason.ICON
     if file.format == "SVG" and any(each.shown_width or each.tag.width or each.tag.height for each in use.elements):
         return None  # it is as large as the page makes it, which the crawl has judged
-    return rules.too_small(file.width, file.height)
+    return Reason.ICON if min(file.width, file.height) <= 48 else None
 
 
 def split_off_faulty(use: Use, files: Mapping[str, File]) -> list[Use]:

@@ -5,133 +5,200 @@ from collections import defaultdict
 from pathlib import Path
 
 from sitemap_images import urls
-from sitemap_images.choose import rules
+from sitemap_images.choose import addresses, junk
+from sitemap_images.choose.junk import Verdict
 from sitemap_images.choose.pages import matches
-from sitemap_images.choose.samples import Pending, Samples
-from sitemap_images.model.facts import Choice, Doubt, Picture, Probe, Sighting
-from sitemap_images.model.reasons import JUNK, Reason, Source
+from sitemap_images.choose.samples import Samples
+from sitemap_images.model.errors import Pending
+from sitemap_images.model.facts import Choice, Picture, Probe, Sighting
+from sitemap_images.model.limits import MAX_URL_LENGTH
+from sitemap_images.model.reasons import Cause, Kind, Reason, Source
 from sitemap_images.options.job import Job
-from sitemap_images.read.references import is_whole
+from sitemap_images.pictures import fold
+from sitemap_images.pictures.patterns import Match, Patterns
+from sitemap_images.pictures.rank import ranked, stated_width
+from sitemap_images.pictures.sizes import size
+from sitemap_images.pictures.spellings import Spellings
 from sitemap_images.site import Site
-from sitemap_images.sizes import size
 from sitemap_images.web import folder
-from sitemap_images.web.messages import Request
+from sitemap_images.web.messages import REMOVED, Request
 from sitemap_images.web.robots import GOOGLEBOT_IMAGE, Robots
 
-# Of one relative name, each against another page, before it is given up.
-MAX_TRIES = 5
+MAX_TRIES = 5  # of one relative name, each against another page, before it is given up
 _MAX_REMEMBERED = 100_000
+_NO_CONTENT = 204
 _RESIZER = re.compile(r"\?|/cdn-cgi/|/_ipx/").search
-# A download, and a site's share image for pages that have none.
-_NO_PROOF_NEEDED = ((Reason.FORMAT, Source.LINK), (Reason.PLACEHOLDER, Source.OPEN_GRAPH))
-_ONLY_NAMED = (Source.SCRIPT, Source.JSON, Source.EXTERNAL_SCRIPT, Source.STYLESHEET)
-# If the best size is one of these, no smaller one is listed in its place.
-_OF_THE_WHOLE = JUNK - {Reason.PLACEHOLDER} | {Reason.EXCLUDED}
+_PROVED = Match("the site's own srcsets and links spell sizes in this way")
 
 
 class Chooser:
-    """Fetches nothing. What it needs to know goes into `wanted_robots`, `wanted_probes` and `samples.wanted`.
+    """Fetches nothing. What it needs to know goes into `wanted_robots`, `wanted_probes`, `samples` and `patterns`.
 
-    The caller puts the answers into `robots`, `probes` and `samples`, and asks again.
+    The caller puts the answers into `robots`, `probes`, `samples` and `patterns`, and asks again.
     """
 
-    def __init__(self, job: Job, site: Site, pages: int = 0) -> None:
-        self.job, self.site = job, site
+    def __init__(self, job: Job, site: Site, spellings: Spellings, pages: int = 0) -> None:
+        self.job, self.site, self.spellings = job, site, spellings
         self.robots: dict[str, Robots] = {}  # by origin
         self.probes: dict[str, Probe] = {}
         self.wanted_robots: set[str] = set()
         self.wanted_probes: set[str] = set()
-        self.samples = Samples(pages)
+        self.samples, self.patterns = Samples(pages), Patterns()
         self.excluding: set[re.Pattern[str]] = set()  # the patterns of --exclude that match an image
-        self._is_public = not rules.is_private(urls.host(site.published(site.root)))
+        self._is_public = not addresses.is_private(urls.host(site.published(site.root)))
         self._is_folder = job.is_folder
-        self._is_plain = job.sizes not in ("all", "src") and not (job.originals or job.check_images)
         self._objections: dict[str, Reason | None] = {}
-        self._clear: set[str] = set()  # nothing in the URL or in robots.txt is against these
         self._tries: dict[str, set[str]] = defaultdict(set)
         self._proven: set[str] = set()
 
-    def choose(self, pictures: list[Picture]) -> list[Choice] | None:
-        """None while something is wanted."""
+    def choose(self, pictures: list[Picture], pairs: list[tuple[int, int]], own: int) -> list[Choice] | None:
+        """None while something is wanted. `pairs` are those proposed; the pictures after the `own` are borrowed."""
         choices = []
-        clear = self._clear
         for picture in pictures:
-            best = picture.sightings[0]
             try:
-                is_clear = not (picture.reason or best.guess) and (best.url in clear or self._is_clear(best.url))
-                if is_clear and not (picture.doubt and self._by_sample(best, picture.doubt)):
-                    choices.append(Choice(picture, [best]))
-                else:
-                    choices.append(self._choose(picture))
+                choices.append(self._choose(picture))
             except Pending:
                 continue
-        return choices if len(choices) == len(pictures) else None
+        if len(choices) < len(pictures):
+            return None
+        for choice in choices[own:]:
+            choice.is_borrowed = True
+        return choices if self.job.sizes == "all" else self._folded(choices, pairs)
 
     def gave_up(self, name: str) -> bool:
         """Between rounds: whether a relative name failed on all its tries."""
         return len(self._tries.get(name, ())) >= MAX_TRIES
 
-    def _is_clear(self, url: str) -> bool:
-        """The short way for most images: whether the URL can be listed as it is."""
-        if not self._is_plain or url in self._objections or not rules.is_ordinary(url):
-            return False
-        if self._objection(url, is_ordinary=True):
-            return False
-        self._clear.add(url)
-        return True
+    def is_kept(self, url: str) -> bool:
+        return bool(self.job.keep) and any(matches(self.job.keep, each) for each in (url, self.site.published(url)))
 
-    def _by_sample(self, sighting: Sighting, doubt: Doubt) -> Reason | None:
-        return self.samples.verdict(sighting.url, doubt, is_shown=sighting.source not in _ONLY_NAMED)
+    def _folded(self, choices: list[Choice], proposed: list[tuple[int, int]]) -> list[Choice] | None:
+        def may_fold(one: int, other: int) -> bool:
+            pair = choices[one].listed, choices[other].listed
+            return all(pair) and not any(self.is_kept(each.url) for listed in pair for each in listed)
+
+        found, is_pending = list(fold.with_one_url(choices)), False
+        for larger, smaller in self.spellings.pairs([each.picture for each in choices]):
+            try:
+                if may_fold(larger, smaller):
+                    pair = (larger, smaller) if self._is_there(choices[larger]) else (smaller, larger)
+                    found.append((*pair, _PROVED))
+            except Pending:
+                is_pending = True
+        known = {frozenset(each[:2]) for each in found}
+        for one, other in proposed:
+            try:
+                is_open = may_fold(one, other) and frozenset((one, other)) not in known
+                if is_open and (match := self.patterns.match(choices[one], choices[other])):
+                    is_src = self.job.sizes == "src" and not choices[other].picture.is_shown
+                    found.append((one, other, Match(match.evidence) if is_src else match))
+            except Pending:
+                is_pending = True
+        if is_pending:
+            return None
+        return fold.merged(choices, found) if found else choices
+
+    def _is_there(self, choice: Choice) -> bool:
+        """A file that only a script names must answer, before it takes the place of one that the page shows."""
+        image = choice.listed[0]
+        if choice.picture.is_shown or image.source.kind is not Kind.SCRIPT or image.guess:
+            return True
+        probe = self.samples.measurement(image.url, spare=False)
+        return bool(probe and not probe.reason)
 
     def _choose(self, picture: Picture) -> Choice:
-        if picture.reason:
-            return Choice(picture, [], picture.reason)
+        """Raises Pending."""
+        verdict = junk.by_markup(picture)
+        choice = Choice(picture, [], *verdict) if verdict else self._best(picture)
+        if self.job.keep and choice.reason not in (Reason.SELECTOR, Reason.EXCLUDED):
+            kept = [each for each in picture.sightings if self.is_kept(each.url) and not self._why_not_at_all(each)]
+            if kept:
+                return Choice(picture, list({each.url: each for each in [*choice.listed, *kept]}.values()))
+        return choice
+
+    def _best(self, picture: Picture) -> Choice:
         listed: dict[str, Sighting] = {}
-        reasons: list[Reason] = []
+        verdicts: list[Verdict] = []
         for sighting in self._in_order(picture.sightings):
-            if not (reason := self._why_not(sighting, picture)):
-                listed.setdefault(sighting.url, sighting)
+            if not (verdict := self._why_not(sighting, picture)):
                 if self.job.sizes != "all":
-                    break
-            elif sighting.source is Source.ORIGINAL and reason is not Reason.EXCLUDED:
+                    return Choice(picture, [sighting])
+                listed.setdefault(sighting.url, sighting)
+            elif sighting.source is Source.ORIGINAL and verdict.reason is not Reason.EXCLUDED:
                 continue
-            elif reason in _OF_THE_WHOLE and not reasons and not listed:
-                return Choice(picture, [], reason)
+            elif (
+                not verdicts
+                and not listed
+                and (verdict.reason is Reason.EXCLUDED or self._is_too_small(verdict, picture))
+            ):
+                return Choice(picture, [], *verdict)
             else:
-                reasons.append(reason)
-        return Choice(picture, list(listed.values()), None if listed else reasons[0])
+                verdicts.append(verdict)
+        return Choice(picture, list(listed.values())) if listed else Choice(picture, [], *verdicts[0])
+
+    def _is_too_small(self, verdict: Verdict, picture: Picture) -> bool:
+        """If the best size is junk, so are the others; but a link may be to anything."""
+        return verdict.reason.cause is Cause.JUNK and picture.sightings[0].source is not Source.LINK
 
     def _in_order(self, sightings: list[Sighting]) -> list[Sighting]:
         if self.job.sizes == "src":
             return sorted(sightings, key=lambda each: each.source is not Source.SRC)
         if self.job.originals and (original := size(sightings[0].url).original):
             return [Sighting(original, Source.ORIGINAL, guess=original), *sightings]
+        return self._by_pixels(sightings) if len(sightings) > 1 and not sightings[0].width else sightings
+
+    def _by_pixels(self, sightings: list[Sighting]) -> list[Sighting]:
+        """A link, or a `src` beside a srcset, is only thought to be the largest. Its measured width decides."""
+        best = sightings[0]
+        is_rival = best.source is Source.SRC and best.hint and sightings[1].width
+        if not (is_rival or best.guess) or stated_width(best) or self._objection(best.url):
+            return sightings
+        probe = self._probe(best) if best.guess else self.samples.measurement(best.url)
+        if not probe or not probe.width:
+            return sightings
+        sightings = ranked(
+            sightings, {best.url: probe.width} | {each.url: 0 for each in sightings if _is_unknown(each, best)}
+        )
+        if sightings[0].url != best.url:
+            self.samples.note_fault(best.url)
         return sightings
 
-    def _why_not(self, sighting: Sighting, picture: Picture) -> Reason | None:
-        url = sighting.url
-        if reason := self._objections[url] if url in self._objections else self._objection(url):
-            return reason
-        by_name = rules.needs_proof(url)
-        if (by_name, sighting.source) in _NO_PROOF_NEEDED:
-            return by_name
-        doubt = Doubt.SUSPECT if by_name is Reason.PLACEHOLDER else picture.doubt
-        if sighting.guess or self.job.check_images or by_name:
-            reason = self._why_not_confirmed(sighting, doubt)
-            return by_name or reason if reason else None
-        return self._by_sample(sighting, doubt) if doubt else None
+    def _why_not(self, sighting: Sighting, picture: Picture) -> Verdict | None:
+        if reason := self._why_not_at_all(sighting):
+            return Verdict(reason, "")
+        if addresses.expires(sighting.url):
+            return Verdict(Reason.EXPIRES, "")
+        if sighting.url in self.probes:
+            return junk.by_measure(picture, sighting, self.probes[sighting.url])
+        if not junk.is_in_doubt(picture, sighting):
+            return None
+        probe = self.samples.measurement(sighting.url, has_sign=bool(picture.sign))
+        verdict = (probe and _by_answer(sighting, picture, probe)) or junk.by_measure(picture, sighting, probe)
+        if verdict:
+            self.samples.note_fault(sighting.url)
+        return verdict
 
-    def _why_not_confirmed(self, sighting: Sighting, doubt: Doubt) -> Reason | None:
-        probe = self._probe(sighting.url, sighting.guess)
-        if probe.reason is Reason.UNCONFIRMED and not sighting.guess and self.robots[urls.origin(sighting.url)].error:
+    def _why_not_at_all(self, sighting: Sighting) -> Reason | None:
+        """By a standard, an option or its answer, none of which --keep overrules."""
+        url = sighting.url
+        if reason := self._objection(url):
+            return reason
+        is_other_format = addresses.names_another_format(url)
+        if is_other_format and (sighting.source is Source.LINK or url.partition("?")[0].endswith((".ico", ".cur"))):
+            return Reason.FORMAT
+        if not (sighting.guess or is_other_format or self.job.check_images):
+            return None
+        probe = self._probe(sighting)
+        if probe.reason is Reason.UNCONFIRMED and not sighting.guess and self.robots[urls.origin(url)].error:
             return None  # another host's trouble drops nothing
         if probe.noindex and self.job.check_images and not self.job.ignore_noindex:
             return Reason.NOINDEX
-        return probe.reason or rules.measured(sighting.url, probe, doubt, is_shown=False)
+        return Reason.FORMAT if is_other_format and probe.reason else probe.reason
 
-    def _objection(self, url: str, *, is_ordinary: bool = False) -> Reason | None:
-        reason = self._objection_by_place(url) or (None if is_ordinary else rules.objection(url))
-        if not reason:
+    def _objection(self, url: str) -> Reason | None:
+        if url in self._objections:
+            return self._objections[url]
+        if not (reason := Reason.TOO_LONG if len(url) > MAX_URL_LENGTH else self._objection_by_place(url)):
             if (robots := self.robots.get(origin := urls.origin(url))) is None:
                 self.wanted_robots.add(origin)
                 raise Pending
@@ -139,7 +206,6 @@ class Chooser:
                 reason = Reason.GOOGLEBOT
         if len(self._objections) > _MAX_REMEMBERED:
             self._objections.clear()
-            self._clear.clear()
         self._objections[url] = reason
         return reason
 
@@ -153,7 +219,7 @@ class Chooser:
         if not url.startswith(site.root):
             if not site.admits(url):
                 return Reason.OTHER_HOST
-            if self._is_public and rules.is_private(urls.host(site.published(url))):
+            if self._is_public and addresses.is_private(urls.host(site.published(url))):
                 return Reason.PRIVATE
         return Reason.GONE if self._is_folder and self._is_missing(url) and not self._is_resized(url) else None
 
@@ -164,15 +230,16 @@ class Chooser:
     def _is_missing(self, url: str) -> bool:
         if not (own := self.site.page(url)):
             return False
-        return folder.respond(Path(self.job.site), self.site.root, Request(own, html_only=True)).status in rules.GONE
+        return folder.respond(Path(self.job.site), self.site.root, Request(own, html_only=True)).is_gone
 
     def _is_excluded(self, url: str) -> bool:
         """A pattern for an original also keeps out the sizes that are made of it."""
         spellings = {url, self.site.published(url), size(url).original or url}
         return any(matches(self.job.exclude_image, each) for each in spellings)
 
-    def _probe(self, url: str, name: str) -> Probe:
-        is_relative = bool(name) and not is_whole(name) and name not in self._proven
+    def _probe(self, sighting: Sighting) -> Probe:
+        url, name = sighting.url, sighting.guess
+        is_relative = bool(name) and not urls.is_whole(name) and name not in self._proven
         if is_relative and url not in (tries := self._tries[name]):
             if len(tries) < MAX_TRIES:
                 tries.add(url)
@@ -187,3 +254,20 @@ class Chooser:
             self._proven.add(name)
             del self._tries[name]
         return probe
+
+
+def _is_unknown(sighting: Sighting, measured: Sighting) -> bool:
+    """Whether only words speak of its width, which a measured width outranks."""
+    return sighting.url != measured.url and not stated_width(sighting) and sighting.source is not Source.SRC
+
+
+def _by_answer(sighting: Sighting, picture: Picture, probe: Probe) -> Verdict | None:
+    """A file that an element shows is not dropped for a bad answer, unless nothing says that it is a file."""
+    if probe.status == _NO_CONTENT:
+        return Verdict(Reason.BEACON, "answers with no content")
+    if probe.reason is Reason.NOT_IMAGE:
+        is_named = sighting.source.kind is Kind.SCRIPT or sighting.source is Source.STYLESHEET
+        is_telling = probe.status < 300 or (probe.status in REMOVED and (is_named or bool(picture.sign)))
+        if is_telling and (is_named or not urls.is_image_file(sighting.url)):
+            return Verdict(probe.reason, "")
+    return Verdict(Reason.FORMAT, "") if probe.reason is Reason.FORMAT else None

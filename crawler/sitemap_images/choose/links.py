@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from msgspec.structs import replace
-
 from sitemap_images import urls
-from sitemap_images.model.facts import Doubt, Facts, Picture, Sighting
+from sitemap_images.model.facts import Facts, Picture, Sighting
 from sitemap_images.model.pages import Page
 from sitemap_images.model.reasons import Reason, Source
-from sitemap_images.read import pictures
+from sitemap_images.pictures import fold
 
 _MAX_HOPS = 5
 _MAYBE_IMAGES = ("image/", "application/octet-stream")
@@ -43,15 +41,15 @@ class LinkedImages:
             self._enlarged(picture) if picture.link in self._images and links[picture.link] == 1 else picture
             for picture in facts.pictures
         ]
-        known = pictures.keys(found)
+        known = fold.keys(found)
         for url in linked if text_links else ():
             picture = Picture([self._images[url]])
-            if known.isdisjoint(keys := pictures.keys([picture])):
+            if known.isdisjoint(keys := fold.keys([picture])):
                 found.append(picture)
                 known |= keys
         return found
 
     def _enlarged(self, picture: Picture) -> Picture:
-        reason = picture.reason if picture.reason in (Reason.SELECTOR, Reason.AVATAR) else None
-        sightings = [self._images[picture.link], *([] if picture.reason else picture.sightings)]
-        return replace(picture, sightings=sightings, link="", reason=reason, doubt=Doubt.NONE, standing=1)
+        reason = picture.reason if picture.reason is Reason.SELECTOR else None
+        sightings = [self._images[picture.link], *(picture.sightings if picture.may_count else [])]
+        return Picture(sightings, reason, picture.may_count, alt=picture.alt, standing=1, tags=picture.tags)

@@ -1,19 +1,21 @@
 """From the choices on each page to the sitemap's entries."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Protocol
 
 from sitemap_images import dates, urls
-from sitemap_images.choose.homes import Homes
 from sitemap_images.choose.hosts import Hosts
-from sitemap_images.model.facts import LeftOut
+from sitemap_images.choose.pages import matches
+from sitemap_images.choose.placement import Placement
+from sitemap_images.model.facts import Choice, LeftOut
 from sitemap_images.model.limits import MAX_IMAGES_PER_PAGE
 from sitemap_images.model.pages import Decided, Entry
 from sitemap_images.model.reasons import Reason, Source
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
+from sitemap_images.pictures import fold, sizes
 from sitemap_images.site import Site
 
 
@@ -27,12 +29,10 @@ class Spool(Protocol):
 class Listing:
     """`add` the pages shallowest first, `settle`, then read `entries` or `all_entries`."""
 
-    def __init__(self, job: Job, site: Site, spool: Spool, summary: Summary, key: Callable[[str], str]) -> None:
-        """`key` is equal for the crawled URLs of one picture."""
+    def __init__(self, job: Job, site: Site, spool: Spool, summary: Summary) -> None:
         self.job, self.site, self.spool, self.summary = job, site, spool, summary
-        self._key = (lambda image: key(site.crawled(image))) if site.public else key
         self.hosts = Hosts()
-        self._homes = Homes(self._key)
+        self._placement = Placement(site.published(site.root))
         self._own_keys = lru_cache(maxsize=4_096)(self._read_own_keys)
         self._keeps_all = bool(job.export)
 
@@ -40,11 +40,11 @@ class Listing:
         entries = [entry for decided in batch if (entry := self._entry(decided))]
         self.hosts.add([image.url for each in batch for choice in each.choices for image in choice.listed])
         self.spool.extend(entries)
-        self._homes.count([entry for entry in entries if not entry.reason])
+        self._placement.count([entry for entry in entries if not entry.reason])
 
     def settle(self, unshared: Iterable[str]) -> None:
         """`unshared` are the images of scripts that only one page loads, and so that page's own."""
-        self._homes.settle(self.spool.as_added(), map(self.site.published, unshared))
+        self._placement.settle(self.spool.as_added(), map(self.site.published, unshared))
 
     def entries(self) -> Iterator[Entry]:
         """Those of `all_entries` that the sitemap holds."""
@@ -108,7 +108,7 @@ class Listing:
     def _add_images(self, decided: Decided, entry: Entry) -> None:
         published = self.site.published if self.site.public else str
         images: dict[str, Source] = {}
-        for number, choice in enumerate(decided.choices):
+        for choice in decided.choices:
             picture = choice.picture
             for sighting in choice.listed:
                 url = published(sighting.url)
@@ -117,16 +117,30 @@ class Listing:
                     entry.teasers[url] = published(picture.link)
                 if picture.standing:
                     entry.standings[url] = picture.standing
-                if number >= len(decided.facts.pictures):
+                if choice.is_borrowed:
                     entry.borrowed.append(url)
                 if self._keeps_all:
                     entry.alts[url] = picture.alt
+            if choice.folded or (choice.listed and (self._keeps_all or self.job.own_pictures)):
+                self._add_sizes(choice, entry)
             if choice.reason:
                 best = picture.sightings[0]
-                self._leave_out(entry, LeftOut(published(best.url), best.source, choice.reason))
+                self._leave_out(entry, LeftOut(published(best.url), best.source, choice.reason, choice.evidence))
                 if self._keeps_all:
                     entry.alts[published(best.url)] = picture.alt
         entry.images, entry.sources = list(images), list(images.values())
+
+    def _add_sizes(self, choice: Choice, entry: Entry) -> None:
+        published, best = self.site.published, choice.listed[0].url
+        folded = {each.url: evidence for each, evidence in choice.folded}
+        for each in {each.url: each for each in reversed(choice.picture.sightings)}.values():
+            if all(each.url != listed.url for listed in choice.listed):
+                evidence = folded.get(each.url) or fold.evidence(best, each.url)
+                size = LeftOut(published(each.url), each.source, Reason.OTHER_SIZE, evidence, published(best))
+                if each.url in folded:
+                    self._leave_out(entry, size)
+                elif self._keeps_all or self.job.own_pictures:
+                    entry.sizes.append(size)
 
     def _leave_out_all(self, decided: Decided, entry: Entry, reason: Reason) -> None:
         for picture in decided.facts.pictures:
@@ -140,10 +154,12 @@ class Listing:
 
     def _trim(self, entry: Entry) -> None:
         """Take out the images that another page lists, and those past the limit."""
-        reasons = self._homes.elsewhere(entry)
+        reasons = self._placement.elsewhere(entry)
+        if self.job.keep:
+            reasons = {image: reason for image, reason in reasons.items() if not matches(self.job.keep, image)}
         if self.job.own_pictures:
             for image, page in entry.teasers.items():
-                if page != entry.url and image not in entry.standings and self._key(image) in self._own_keys(page):
+                if page != entry.url and image not in entry.standings and sizes.key(image) in self._own_keys(page):
                     reasons[image] = Reason.TEASER
         if not reasons and len(entry.images) <= MAX_IMAGES_PER_PAGE:
             return
@@ -158,6 +174,8 @@ class Listing:
         """Of the pictures that a page lists, and not as teasers."""
         if not (entry := self.spool.get(page)):
             return set()
-        elsewhere = self._homes.elsewhere(entry)
+        elsewhere = self._placement.elsewhere(entry)
         listed = [image for image in entry.images if image not in elsewhere][:MAX_IMAGES_PER_PAGE]
-        return {self._key(image) for image in listed if image not in entry.teasers}
+        own = {image for image in listed if image not in entry.teasers}
+        own.update([each.url for each in entry.sizes + entry.left_out if each.listed_as in own])
+        return set(map(sizes.key, own))

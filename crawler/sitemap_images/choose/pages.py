@@ -12,7 +12,6 @@ from sitemap_images.model.limits import MAX_URL_LENGTH
 from sitemap_images.model.pages import Page
 from sitemap_images.model.reasons import Reason
 from sitemap_images.options.job import Job
-from sitemap_images.read.directives import is_noindex
 from sitemap_images.site import Site
 from sitemap_images.web.robots import GOOGLEBOT, Robots
 
@@ -53,7 +52,7 @@ class Scope:
         if not self.robots().allows(self.site.ruled(page.url), GOOGLEBOT):
             return Reason.GOOGLEBOT
         if not self.job.ignore_noindex:
-            if is_noindex(page):
+            if page.is_noindex:
                 return Reason.NOINDEX
             if page.noimageindex:
                 return Reason.NOIMAGEINDEX

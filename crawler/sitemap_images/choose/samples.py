@@ -1,64 +1,64 @@
-"""Which of the images in doubt are measured: of those whose URLs have one pattern, only a sample."""
+"""Which of the images in doubt are measured. A sample of large ones spares their like, but none condemns another."""
 
 import re
 from collections import defaultdict
 from functools import lru_cache
 
-from sitemap_images.choose import rules
-from sitemap_images.model.facts import Doubt, Probe
-from sitemap_images.model.reasons import Reason
+from sitemap_images.model.errors import Pending
+from sitemap_images.model.facts import Probe
 
-_PHOTOS, _OTHERS = 6, 24  # the size of a sample; of suspects, three times that
-_CONVICTING = 60  # images that are all junk, before the rest of their pattern is taken to be
-_MAX_MEASURED = 200  # of one pattern, once its sample has shown junk
-_BUDGET, _BUDGET_SHARE = 300, 0.04  # of a whole run: this many, and this share of its pages
+_PHOTOS, _OTHERS = 6, 24  # the size of a sample; with a sign, three times that
+_BUDGET, _BUDGET_SHARE = 1_000, 0.04  # of a whole run: this many, and this share of its pages
 _PHOTO_FORMATS = ("jpg", "jpeg", "webp", "avif")
 _MAX_FOLDERS = 5
+
 _VARYING = re.compile(r"(?<=/)[^/]*?(?:\d|[-_][^/]*[-_])[^/]*")
-
-
-class Pending(Exception):
-    """The choice waits for an answer."""
 
 
 class _Sample:
     def __init__(self) -> None:
-        self.verdicts: dict[str, Reason | None] = {}
-        self.waiting: set[str] = set()
-        self.junk = 0
+        self.taken = self.waiting = 0
+        self.faulty: set[str] = set()  # each makes the sample larger by its first size
 
 
 class Samples:
-    """The images come in an order that depends on the site alone, and so do the samples."""
+    """The images come in an order that depends on the site alone, and so do the samples.
+
+    It fetches nothing: the caller gives an `answer` for all that is `wanted`, and asks again.
+    """
 
     def __init__(self, pages: int) -> None:
-        self._samples: dict[tuple[str, str, Doubt, bool], _Sample] = defaultdict(_Sample)
+        self.wanted: dict[str, _Sample] = {}
+        self._samples: dict[tuple[str, str, bool], _Sample] = defaultdict(_Sample)
+        self._measured: dict[str, tuple[Probe, _Sample]] = {}
         self._budget = _BUDGET + int(pages * _BUDGET_SHARE)
-        self.wanted: dict[str, list[tuple[_Sample, Doubt, bool]]] = defaultdict(list)
 
-    def verdict(self, url: str, doubt: Doubt, *, is_shown: bool) -> Reason | None:
-        """Raises Pending until the URL, or enough of its like, have been measured."""
+    def measurement(self, url: str, *, has_sign: bool = False, spare: bool = True) -> Probe | None:
+        """None if the sample may `spare` it, or past the budget. Raises Pending until the sample is measured."""
+        if url in self._measured:
+            return self._measured[url][0]
         folder, _, name = url.partition("?")[0].rpartition("/")
-        extension = name.rpartition(".")[2].lower() if "." in name else ""
-        sample = self._samples[_pattern(folder), extension[:5], doubt, is_shown]
-        if url in sample.verdicts:
-            return sample.verdicts[url]
-        taken = len(sample.verdicts) + len(sample.waiting)
-        least = (_PHOTOS if extension in _PHOTO_FORMATS else _OTHERS) * (3 if doubt is Doubt.SUSPECT else 1)
-        if url not in sample.waiting and self._budget and taken < (_MAX_MEASURED if sample.junk else least):
+        extension = name.rpartition(".")[2].lower()[:5] if "." in name else ""
+        sample = self._samples[_pattern(folder), extension, has_sign]
+        size = (_PHOTOS if extension in _PHOTO_FORMATS else _OTHERS) * (3 if has_sign else 1)
+        if url not in self.wanted and self._budget and (not spare or sample.taken < size * (1 + len(sample.faulty))):
             self._budget -= 1
-            sample.waiting.add(url)
-            self.wanted[url].append((sample, doubt, is_shown))
-        if sample.waiting:
+            sample.taken += 1
+            sample.waiting += 1
+            self.wanted[url] = sample
+        if sample.waiting or url in self.wanted:
             raise Pending
-        is_all_junk = sample.junk == len(sample.verdicts) >= _CONVICTING
-        return next(iter(sample.verdicts.values())) if is_all_junk else None
+        return None
+
+    def note_fault(self, url: str) -> None:
+        """A measured image is not what the page made it seem, so more of its like are measured."""
+        if url in self._measured:
+            self._measured[url][1].faulty.add(url)
 
     def answer(self, url: str, probe: Probe) -> None:
-        for sample, doubt, is_shown in self.wanted.pop(url):
-            sample.waiting.remove(url)
-            sample.verdicts[url] = reason = rules.measured(url, probe, doubt, is_shown=is_shown)
-            sample.junk += bool(reason)
+        sample = self.wanted.pop(url)
+        sample.waiting -= 1
+        self._measured[url] = probe, sample
 
 
 @lru_cache(maxsize=4_096)

@@ -77,4 +77,4 @@ class Views:
 
 
 def _images(page: Page) -> set[str]:
-    return {picture.sightings[0].url for picture in records.facts(page.record).pictures if not picture.reason}
+    return {picture.sightings[0].url for picture in records.facts(page.record).pictures if picture.may_count}

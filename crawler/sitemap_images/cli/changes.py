@@ -21,8 +21,6 @@ def perform(job: Job, progress: Progress | None) -> Outcome:
         output = next(each for each in outputs.load(db) if each.id == stored.output.id)  # as of this reading
         if not (last := output.publish):
             raise Failed(f"{job.site} has not been published yet. `sitemap-images status` says how its last run ended.")
-        if last.is_format_1:
-            raise Failed("The last publish was made by 0.1.0, which kept no account. The next one will have one.")
         if last.is_first:
             pages = ((url, verdicts.images) for url, _, verdicts in entries.listed(db, output.id))
             changed = changes.of_first_publish(pages)

@@ -62,12 +62,14 @@ def _picture(number: int, picture: Explained) -> list[str]:
     sources: dict[str, dict[str, None]] = {url: {} for url in picture.listed}
     for seen in picture.sightings:
         sources.setdefault(seen.url, {})[seen.source or "a pipeline"] = None
+    evidence = {seen.url: seen.evidence for seen in picture.sightings if seen.evidence}
     lines = []
     for row, (url, named) in enumerate(sources.items()):
         verdict = "listed" if url in picture.listed else "also"
         if picture.reason and row == 0:
-            verdict = f"left out: {picture.reason.text}"
-        lines.append(_wrapped(f"{'' if row else number:<4}{verdict} ({', '.join(named) or 'original'})", indent=4))
+            verdict, evidence[url] = f"left out: {picture.reason.text}", picture.evidence
+        why = f": {evidence[url]}" if evidence.get(url) and url not in picture.listed else ""
+        lines.append(_wrapped(f"{'' if row else number:<4}{verdict} ({', '.join(named) or 'original'}){why}", indent=4))
         lines.append(f"    {url}")
     return lines
 
@@ -83,8 +85,9 @@ def _image(found: ImageExplanation) -> list[str]:
         why = found.reason.text if found.reason else "no page that the crawl read names it"
         lines.append(_wrapped(f"is not listed: {why}."))
     for reason, group in groupby(sorted(found.uses, key=_reason_text), key=lambda use: use.reason):
-        pages = list(dict.fromkeys(use.page for use in group))
-        lines += ["", _wrapped(_heading(reason)), *(f"  {page}" for page in pages[:_PAGES_SHOWN])]
+        uses = list(group)
+        pages = list(dict.fromkeys(use.page for use in uses))
+        lines += ["", _wrapped(_heading(reason, uses[0].evidence)), *(f"  {page}" for page in pages[:_PAGES_SHOWN])]
         if len(pages) > _PAGES_SHOWN:
             lines.append("  and more, which --json names")
     return [*lines, "", _wrapped(f"As published {found.published} in {found.sitemap}")]
@@ -94,8 +97,8 @@ def _reason_text(use: Use) -> str:
     return use.reason.text if use.reason else ""
 
 
-def _heading(reason: Reason | None) -> str:
-    return f"Left out ({reason.text}) on" if reason else "Listed on"
+def _heading(reason: Reason | None, evidence: str) -> str:
+    return f"Left out ({reason.text}{evidence and ': '}{evidence}) on" if reason else "Listed on"
 
 
 def _wrapped(text: str, indent: int = 0) -> str:

@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
-from typing import TypeVar
 
 from sitemap_images import records, urls
 from sitemap_images.engine.cache import AssetCache
 from sitemap_images.engine.context import Context
+from sitemap_images.engine.tasks import shared
 from sitemap_images.model.outline import Outline
 from sitemap_images.model.pages import Asset
 from sitemap_images.read import assets, styles
@@ -19,8 +19,6 @@ from sitemap_images.web.messages import Blocked, FetchError, Request, Response
 
 MAX_IMPORTS = 200  # of one stylesheet, through all levels
 
-K = TypeVar("K")
-V = TypeVar("V")
 Styles = tuple[dict[str, bytes], int]  # each sheet, empty if it says nothing of images, and a fingerprint of all
 
 
@@ -28,8 +26,8 @@ class Assets:
     def __init__(self, context: Context) -> None:
         self.cache, self.readers, self.state = AssetCache(context), context.readers, context.state
         self.site, self.summary, self.anonymous = context.site, context.summary, context.job.lists_public_only
-        self._sheet = _shared(self._read_sheet)
-        self._styles = _shared(self._read_styles)
+        self._sheet = shared(self._read_sheet, 1_024)
+        self._styles = shared(self._read_styles, 1_024)
         self._stored = lru_cache(maxsize=256)(self._load)
         self._digesting: dict[tuple[str, str], asyncio.Task[None]] = {}
 
@@ -96,8 +94,3 @@ class Assets:
     async def _read_styles(self, linked: tuple[str, ...]) -> Styles:
         packed = await asyncio.gather(*map(self._with_imports, linked))
         return dict(zip(linked, packed, strict=True)), records.fingerprint(b"".join(packed))
-
-
-def _shared(work: Callable[[K], Awaitable[V]]) -> Callable[[K], Awaitable[V]]:
-    """All who ask for the same key wait for the same task."""
-    return lru_cache(maxsize=1_024)(lambda key: asyncio.ensure_future(work(key)))

@@ -53,6 +53,8 @@ class AssetCache:
             return standing_in.record
         if response and is_real(response):
             stored = Asset(await digest(response), *conditional.validators(response))
+            if max_age and response.forbids_storing:
+                stored = Asset(stored.record, is_real=False)
         elif response:
             stored = Asset(await digest(response), is_real=False)
         assert stored

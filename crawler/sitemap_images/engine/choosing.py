@@ -5,21 +5,24 @@ from collections.abc import AsyncIterator, Iterator
 from functools import lru_cache
 from itertools import islice
 
+import msgspec
+
 from sitemap_images import records
 from sitemap_images.choose.images import Chooser
 from sitemap_images.choose.links import LinkedImages
 from sitemap_images.choose.listing import Listing
 from sitemap_images.choose.pages import Duplicates, matches
-from sitemap_images.choose.scripts import MAX_PICTURES_PER_SCRIPT, ScriptPictures
-from sitemap_images.choose.spellings import Spellings
+from sitemap_images.choose.rotation import Memory, Rotation, Swaps
 from sitemap_images.choose.views import Views
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.measuring import Measurer
+from sitemap_images.engine.scripts import MAX_PICTURES_PER_SCRIPT, ScriptPictures
 from sitemap_images.engine.tasks import for_each, window
 from sitemap_images.model.facts import Facts, Picture, Proof
 from sitemap_images.model.pages import Decided, Page
 from sitemap_images.model.reasons import Reason
-from sitemap_images.read import pictures
+from sitemap_images.pictures import candidates, fold
+from sitemap_images.pictures.spellings import Spellings
 from sitemap_images.read.renditions import Named
 from sitemap_images.store.spool import Spool
 
@@ -27,6 +30,7 @@ from sitemap_images.store.spool import Spool
 _FIRST_BATCH, _BATCH = 16, 128
 # A batch that asks the site something waits for a round trip, so those grow further while their pictures are few.
 _ASKING_BATCH, _FEW_PICTURES = 512, 20_000
+_LOOKS_AT_ONCE = 6  # as each holds two whole files
 # Pages that are not listed, but whose pictures an audit or an explanation shows.
 _HIDDEN = (Reason.NOINDEX, Reason.NOIMAGEINDEX, Reason.GOOGLEBOT)
 
@@ -38,13 +42,14 @@ class SiteChooser:
         self.assets, self.scope, self.start_url, self.hidden_too = crawl.assets, scope, crawl.start_url, hidden_too
         self.state, self.summary, self.robots = context.state, context.summary, context.web.robots
         self.measurer = Measurer(context)
-        self.spellings, pages = self._learn()
+        spellings, pages = self._learn()
         self.linked = LinkedImages(self.state.files())
-        self.chooser = Chooser(scope.job, scope.site, pages)
+        self.chooser = Chooser(scope.job, scope.site, spellings, pages)
         self.scripts = ScriptPictures(self.chooser)
         self.duplicates = Duplicates(self.state, scope) if merge else None
         self.views = Views(self.state, scope, self.duplicates, self.start_url).left_out if self.duplicates else set()
         self._listed_as = lru_cache(maxsize=16_384)(self._find_listed_as)
+        self.rotation = self._rotation(crawl, is_wanted=merge and not hidden_too)
         self._at_once = window(scope.job.concurrency)
         if self.duplicates and self.duplicates.faulty_canonical:
             self.summary.warn(
@@ -54,17 +59,13 @@ class SiteChooser:
 
     async def listing(self) -> Listing:
         """The whole site, ready to give its entries."""
-        listing = Listing(self.scope.job, self.scope.site, Spool(self.state.db, "chosen"), self.summary, self.key)
+        listing = Listing(self.scope.job, self.scope.site, Spool(self.state.db, "chosen"), self.summary)
         async for batch in self.batches():
             listing.add(batch)
         listing.settle(self.scripts.unshared())
         self._warn_of_excludes()
         await self.measurer.check_hosts(listing.hosts)
         return listing
-
-    def key(self, url: str) -> str:
-        """Equal for the sizes of one picture, anywhere on the site."""
-        return self.spellings.key(url)
 
     async def batches(self) -> AsyncIterator[list[Decided]]:
         """Every page that the run reached, shallowest first."""
@@ -93,6 +94,21 @@ class SiteChooser:
 
         return Spellings(proofs()), pages
 
+    def _rotation(self, crawl: Crawl, *, is_wanted: bool) -> Rotation:
+        if not is_wanted:
+            return Rotation(Memory(), Swaps(), self.state.began)
+        memory = msgspec.convert(self.state.note("rotation", {}), Memory, str_keys=True)
+        rotation = Rotation(memory, crawl.visitor.swaps, self.state.began)
+        if rotation.slots:
+            rotation.gather(self._listable, self._listed_as)
+        self.state.set_note("rotation", msgspec.to_builtins(rotation.memory))
+        return rotation
+
+    def _listable(self) -> Iterator[tuple[str, list[Picture]]]:
+        for page in self.state.shallowest_first(self.start_url):
+            if not self.scope.why_not_list(page):
+                yield self._listed_as(page.url), records.facts(page.record, links=False).pictures
+
     def _warn_of_excludes(self) -> None:
         unused = self.chooser.excluding
         for record in self.state.records() if unused else ():
@@ -104,13 +120,22 @@ class SiteChooser:
             self.summary.warn(f"--exclude {pattern} matches images, but no page. For images, use --exclude-image.")
 
     def _facts(self, page: Page) -> Facts:
-        """With what the whole site adds: the links that are images, and the sizes that it has proved."""
+        """With what the whole site adds: the links that are images, and the pictures that it draws at random."""
         if not page.record:
             return Facts()
         facts = records.facts(page.record, links=self.hidden_too or bool(self.linked))
+        read = facts.pictures
         if self.linked:
             facts.pictures = self.linked.apply(facts, text_links=not (self.scope.job.within or self.scope.job.without))
-        facts.pictures = self.spellings.fold(facts.pictures)
+        if self.rotation.slots:
+            facts.pictures = [
+                msgspec.structs.replace(each, reason=Reason.RANDOM)
+                if self.rotation.is_drawn(each) and each.may_count
+                else each
+                for each in facts.pictures
+            ]
+        if facts.pictures is not read:
+            facts.pairs = candidates.propose(facts.pictures)
         if self.scope.job.own_pictures:
             for picture in facts.pictures:
                 picture.link = picture.link and self._listed_as(picture.link)
@@ -137,6 +162,9 @@ class SiteChooser:
         for decided, (own, scripts) in zip(batch, found, strict=True):
             for script in scripts if not decided.reason or self.scope.job.command == "explain" else ():
                 _join(own, self.scripts.for_page(decided.page.url, script, named.get(script, [])))
+            own += self.rotation.take_for(own)
+            if len(own) > len(decided.facts.pictures):
+                decided.facts.pairs = candidates.propose(own)
         pending = [(decided, own) for decided, (own, _) in zip(batch, found, strict=True)]
         has_asked = False
         while pending := [each for each in pending if not self._try(*each)]:
@@ -146,7 +174,9 @@ class SiteChooser:
         return has_asked
 
     def _try(self, decided: Decided, own: list[Picture]) -> bool:
-        choices = self.chooser.choose(own)
+        choices = self.chooser.choose(own, decided.facts.pairs, len(decided.facts.pictures))
+        if choices and self.rotation.slots:  # where a drawn teaser shows a page's own picture too, that comes earlier
+            choices.sort(key=lambda each: each.listed[0].url if each.listed else "")
         decided.choices = choices or []
         return choices is not None
 
@@ -154,7 +184,7 @@ class SiteChooser:
         """The pictures and the trusted scripts of a page and its duplicates."""
         own, scripts = list(decided.facts.pictures), self._scripts_of(decided.facts)
         if self.duplicates and decided.page.url in self.duplicates.of:
-            known = pictures.keys(own)
+            known = fold.keys(own)
             for facts in self._facts_of(self.duplicates.of[decided.page.url]):
                 _join(own, facts.pictures, known)
                 scripts += [url for url in self._scripts_of(facts) if url not in scripts]
@@ -192,9 +222,13 @@ class SiteChooser:
         async def measure(url: str) -> None:
             chooser.samples.answer(url, await self.measurer.measure(url))
 
+        async def look(files: tuple[str, str]) -> None:
+            chooser.patterns.answer(files, await self.measurer.look(files))
+
         await for_each(sorted(chooser.wanted_robots), read_robots, self._at_once)
         await for_each(sorted(chooser.wanted_probes), probe, self._at_once)
         await for_each(sorted(chooser.samples.wanted), measure, self._at_once)
+        await for_each(sorted(chooser.patterns.wanted), look, min(self._at_once, _LOOKS_AT_ONCE))
         chooser.wanted_robots.clear()
         chooser.wanted_probes.clear()
 
@@ -203,8 +237,8 @@ def _join(own: list[Picture], others: list[Picture], known: set[str] | None = No
     """Add the pictures that are not there yet in any size. `known` are the keys of `own`, kept up to date."""
     if not others:
         return
-    known = pictures.keys(own) if known is None else known
+    known = fold.keys(own) if known is None else known
     for picture in others:
-        if known.isdisjoint(keys := pictures.keys([picture])):
+        if known.isdisjoint(keys := fold.keys([picture])):
             own.append(picture)
             known |= keys

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from functools import lru_cache
 from typing import TypeVar
 
 T = TypeVar("T")
+V = TypeVar("V")
 
 
 def window(concurrency: int) -> int:
@@ -26,3 +28,8 @@ async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_
                 group.create_task(worker())
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from errors.exceptions[0].__cause__
+
+
+def shared(work: Callable[[T], Awaitable[V]], most: int) -> Callable[[T], Awaitable[V]]:
+    """All who ask for the same key wait for the same task. The `most` recent results are kept."""
+    return lru_cache(maxsize=most)(lambda key: asyncio.ensure_future(work(key)))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from sitemap_images import records
+from sitemap_images.choose.rotation import Swaps
 from sitemap_images.engine import doubts, freshness, members
 from sitemap_images.engine.assets import Assets
 from sitemap_images.engine.context import Context
@@ -55,6 +56,7 @@ class Visitor:
         self.web, self.state = context.web, context.state
         self.job, self.site, self.summary = context.job, context.site, context.summary
         self._output = outputs.find(self.state.db, self.job.out, self.job.output_name).id
+        self.swaps = Swaps()
         self._large = asyncio.Semaphore(_LARGE_AT_ONCE)
 
     def begin(self, url: str, declared: str | None) -> Visit:
@@ -86,6 +88,13 @@ class Visitor:
         except (FetchError, Unreadable) as error:
             return self._standing_in(visit, error)
         page.declared = visit.declared
+        if (
+            visit.stored
+            and visit.stored.record
+            and page.record
+            and outline.picture_marks != visit.outline.picture_marks
+        ):
+            self.swaps.note(*(records.facts(each.record, links=False).pictures for each in (visit.stored, page)))
         return page, outline
 
     async def failed(self, visit: Visit, error: FetchError) -> Visited:
@@ -158,9 +167,7 @@ class Visitor:
             return False
         if stored.etag and stored.etag == page.etag:  # the same bytes, read another way
             return False
-        has_content = bool(visit.outline.links) or any(
-            not each.reason for each in records.facts(stored.record).pictures
-        )
+        has_content = bool(visit.outline.links) or any(each.may_count for each in records.facts(stored.record).pictures)
         return has_content and not doubts.has_lasted(doubts.failing_since(stored))
 
     async def _believe(self, visit: Visit, page: Page, outline: Outline, response: Response) -> None:

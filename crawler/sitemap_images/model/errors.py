@@ -15,3 +15,7 @@ class Stopped(Failed):
 
 class UsageError(Failed):
     """A job was asked for in a way that cannot work."""
+
+
+class Pending(Exception):
+    """A choice waits for an answer from the site."""

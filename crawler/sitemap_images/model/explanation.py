@@ -8,12 +8,14 @@ from sitemap_images.model.reasons import Reason, Source
 class Seen(Struct):
     url: str
     source: Source | None
+    evidence: str = ""  # that it is a size of the picture's first URL
 
 
 class Explained(Struct):
     listed: list[str]
     reason: Reason | None
     sightings: list[Seen]  # best first
+    evidence: str = ""  # for the reason
 
 
 class Explanation(Struct):
@@ -35,6 +37,7 @@ class Use(Struct):
     image: str  # the size that was chosen
     source: Source | None
     reason: Reason | None  # None where it is listed
+    evidence: str = ""
 
 
 class ImageExplanation(Struct):

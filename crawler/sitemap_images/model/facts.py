@@ -1,12 +1,11 @@
 """What a page says about its pictures, and what is chosen of them."""
 
-from enum import IntEnum
-
 from msgspec import Struct
 
 from sitemap_images.model.appearance import Appearance
+from sitemap_images.model.limits import ICON_PIXELS, RATIO_PIXELS
 from sitemap_images.model.outline import Outline
-from sitemap_images.model.reasons import Reason, Source
+from sitemap_images.model.reasons import Reason, Sign, Source
 from sitemap_images.model.tags import Tag
 
 
@@ -15,29 +14,34 @@ class Sighting(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fals
 
     url: str  # absolute
     source: Source
-    width: int = 0  # in pixels, where the page or the URL tells
+    width: int = 0  # of the file, in pixels, where a srcset or the data beside it states that
     guess: str = ""  # the name as written, when the URL must answer as an image before it is listed
-
-
-class Doubt(IntEnum):
-    """How little the page proves that a picture is large enough to be one."""
-
-    NONE = 0
-    UNSIZED = 1  # nothing says how large it is
-    SUSPECT = 2  # and it stands, or is named, like a part of the interface
+    hint: int = 0  # the width that its element, its density or the name of its attribute or key suggests
+    is_stand_in: bool = False  # a thumbnail, or what shows until the picture is loaded
 
 
 class Picture(Struct, array_like=True, omit_defaults=True, gc=False):
     """The sightings that are sizes of one thing, best first."""
 
     sightings: list[Sighting]
-    reason: Reason | None = None  # the page itself shows it to be no picture
-    tag: Tag | None = None  # only in a state of format 1, which has no `tags`
+    reason: Reason | None = None  # by its role in the markup or in a script's data, or by a selector
+    is_shown: bool = False  # by an element or a style, and not only named or linked to
+    width: int | None = None  # as declared, where the page shows its best file and nothing larger
+    height: int | None = None
+    sign: Sign | None = None
     alt: str = ""
     link: str = ""  # the page that it leads to, if it is only a teaser here
-    standing: int = 0  # how often the page declares it, or shows it in its content; twice in `main`
-    doubt: Doubt = Doubt.NONE
+    standing: int = 0  # how much the page treats it as its own: see `Occurrence.standing`
+    slot: int = 0  # its place in the template; 0 if it has none, or several
     tags: list[Tag] = []  # of every `img` that shows it; audits only
+
+    @property
+    def may_count(self) -> bool:
+        """Whether the page alone leaves it a chance to be a picture."""
+        if self.reason:
+            return False
+        sides = [side for side in (self.width, self.height) if side is not None]
+        return not sides or not (RATIO_PIXELS if self.alt else 1) < min(sides) <= ICON_PIXELS
 
 
 class Proof(Struct, frozen=True, array_like=True, gc=False):
@@ -53,6 +57,7 @@ class Facts(Outline, omit_defaults=True, gc=False):
     """All that a page's bytes say. No option changes how these are used until `choose`."""
 
     pictures: list[Picture] = []
+    pairs: list[tuple[int, int]] = []  # the numbers of pictures whose URLs are alike
     proofs: list[Proof] = []
     modified: str = ""  # W3C datetime
     alternates: dict[str, str] = {}  # hreflang -> URL
@@ -67,6 +72,9 @@ class Probe(Struct, frozen=True, omit_defaults=True):
     height: int = 0
     status: int = 0
     noindex: bool = False  # by its X-Robots-Tag
+    is_jpeg: bool = False
+    is_vector: bool = False
+    is_page: bool = False
 
 
 class Look(Struct, frozen=True):
@@ -75,14 +83,17 @@ class Look(Struct, frozen=True):
     is_same: bool  # in every detail
     is_similar: bool  # as a copy that was cropped or sharpened is
     sizes: tuple[tuple[int, int], tuple[int, int]]
+    downloads: tuple[bool, bool] = False, False  # sent to be saved, and not to be shown
 
 
-class LeftOut(Struct, array_like=True, gc=False):
+class LeftOut(Struct, array_like=True, omit_defaults=True, gc=False):
     """A picture that a page does not list, by its best URL as published."""
 
     url: str
     source: Source
     reason: Reason
+    evidence: str = ""
+    listed_as: str = ""  # the other size
 
 
 class Choice(Struct, gc=False):
@@ -91,3 +102,6 @@ class Choice(Struct, gc=False):
     picture: Picture
     listed: list[Sighting]
     reason: Reason | None = None
+    evidence: str = ""  # for the reason
+    folded: tuple[tuple[Sighting, str], ...] = ()  # the pictures that turned out to be sizes of it, with the evidence
+    is_borrowed: bool = False  # from a duplicate of the page, or from an external script

@@ -11,6 +11,11 @@ IMAGE_NS = "http://www.google.com/schemas/sitemap-image/1.1"
 XHTML_NS = "http://www.w3.org/1999/xhtml"
 
 ICON_PIXELS = 48
+RATIO_PIXELS = 10  # a side that is declared no longer may be a ratio's, or left to the styles
+SMALL_PIXELS = 128  # what has a sign of being a part of the interface must be larger on one side
+
+# Raise it when the same site would give another sitemap. Such a change dates nothing, and trips no guard.
+RULES = 3
 DAY = 86_400
 KEEP_FAILING_DAYS = 14  # for which the last facts of what fails stand in
 

@@ -1,5 +1,7 @@
 """The facts of a page that steer the crawl."""
 
+import time
+
 from msgspec import Struct
 
 from sitemap_images.model.layout import Box
@@ -35,3 +37,11 @@ class Outline(Struct, omit_defaults=True, gc=False):
     picture_marks: list[int] = []  # a short fingerprint of each picture, whatever its size
     shape: int = 0  # of what stays the same when one page is served at ever deeper paths
     template: int = 0
+
+    @property
+    def is_noindex(self) -> bool:
+        return is_noindex(self.noindex, self.unavailable_after)
+
+
+def is_noindex(outright: bool, unavailable_after: float) -> bool:
+    return outright or 0 < unavailable_after < time.time()

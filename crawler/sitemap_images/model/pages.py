@@ -1,5 +1,7 @@
 """What is kept of pages and files, and what is listed."""
 
+import time
+
 from msgspec import Struct
 
 from sitemap_images.model.facts import Choice, Facts, LeftOut
@@ -26,6 +28,10 @@ class Page(Struct, gc=False):
     fetched: float = 0
     failing_since: float = 0
     record: bytes = b""  # packed Facts
+
+    @property
+    def is_noindex(self) -> bool:
+        return self.noindex or 0 < self.unavailable_after < time.time()
 
 
 class Asset(Struct):
@@ -62,4 +68,5 @@ class Entry(Struct, array_like=True, gc=False):
     standings: dict[str, int] = {}  # see Picture.standing
     borrowed: list[str] = []  # the images that come from a duplicate or an external script
     alts: dict[str, str] = {}  # for an export only
+    sizes: list[LeftOut] = []  # the other URLs of its listed pictures; for an export or --own-pictures only
     noindex: bool = False

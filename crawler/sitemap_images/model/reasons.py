@@ -1,7 +1,17 @@
 """Where a URL was seen, and why a page or an image is left out."""
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import Self
+
+
+class Kind(Enum):
+    """What part of a page a source is."""
+
+    ELEMENT = auto()
+    CSS = auto()
+    METADATA = auto()
+    SCRIPT = auto()
+    OPTION = auto()
 
 
 class Source(StrEnum):
@@ -9,22 +19,40 @@ class Source(StrEnum):
 
     __hash__ = str.__hash__  # Enum's own is written in Python, and these are counted by the million
 
-    SRC = "src"
-    SRCSET = "srcset"
-    LAZY = "lazy"
-    NOSCRIPT = "noscript"
-    LINK = "link"
-    POSTER = "poster"
-    STYLE = "style"
-    STYLESHEET = "stylesheet"
-    OPEN_GRAPH = "open-graph"
-    JSON_LD = "json-ld"
-    JSON = "json"
-    SCRIPT = "script"
-    EXTERNAL_SCRIPT = "external-script"
-    RENDERED = "rendered"
-    ORIGINAL = "original"
-    EXTRACTOR = "extractor"
+    kind: Kind
+
+    def __new__(cls, value: str, kind: Kind = Kind.ELEMENT) -> Self:
+        member = str.__new__(cls, value)
+        member._value_, member.kind = value, kind
+        return member
+
+    # Of two URLs of one size, that of the earlier source is listed.
+    LINK = "link", Kind.ELEMENT
+    LAZY = "lazy", Kind.ELEMENT
+    SRC = "src", Kind.ELEMENT
+    SRCSET = "srcset", Kind.ELEMENT
+    NOSCRIPT = "noscript", Kind.ELEMENT
+    POSTER = "poster", Kind.ELEMENT
+    RENDERED = "rendered", Kind.ELEMENT
+    STYLE = "style", Kind.CSS
+    STYLESHEET = "stylesheet", Kind.CSS
+    OPEN_GRAPH = "open-graph", Kind.METADATA
+    JSON_LD = "json-ld", Kind.METADATA
+    JSON = "json", Kind.SCRIPT
+    SCRIPT = "script", Kind.SCRIPT
+    EXTERNAL_SCRIPT = "external-script", Kind.SCRIPT
+    ORIGINAL = "original", Kind.OPTION
+    EXTRACTOR = "extractor", Kind.OPTION
+
+
+class Cause(Enum):
+    """Whose doing a reason is."""
+
+    SITE = auto()  # by a standard, or by what it answered
+    OWNER = auto()  # by an option
+    JUNK = auto()  # ours: the image is no picture of its page
+    JUDGED = auto()  # ours, for any other ground
+    ELSEWHERE = auto()  # ours, and nothing is lost: it is listed in another size or on another page
 
 
 class Reason(StrEnum):
@@ -32,74 +60,86 @@ class Reason(StrEnum):
 
     __hash__ = str.__hash__
 
+    cause: Cause
     text: str
 
-    def __new__(cls, value: str, text: str = "") -> Self:
+    def __new__(cls, value: str, cause: Cause = Cause.SITE, text: str = "") -> Self:
         member = str.__new__(cls, value)
-        member._value_, member.text = value, text
+        member._value_, member.cause, member.text = value, cause, text
         return member
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is a judgement, which --keep overrules."""
+        return self.cause not in (Cause.SITE, Cause.OWNER)
+
     # Either
-    ROBOTS = "robots", "blocked by robots.txt"
-    GOOGLEBOT = "googlebot", "closed to Google by robots.txt"
-    TOO_LONG = "too-long", "URL too long"
+    ROBOTS = "robots", Cause.SITE, "blocked by robots.txt"
+    GOOGLEBOT = "googlebot", Cause.SITE, "closed to Google by robots.txt"
+    TOO_LONG = "too-long", Cause.SITE, "URL too long"
+    EXCLUDED = "excluded", Cause.OWNER, "excluded by an option"
+    GONE = "gone", Cause.SITE, "not found"
+    NOINDEX = "noindex", Cause.SITE, "noindex"
     # Pages
-    EXCLUDED = "excluded", "excluded by an option"
-    LIMIT = "limit", "past --max-pages or --max-depth"
-    TRAP = "trap", "in a crawler trap"
-    OFF_SITE = "off-site", "not on this site"
-    REDIRECT = "redirect", "redirects"
-    GONE = "gone", "not found"
-    DENIED = "denied", "access denied"
-    FAILED = "failed", "failed to load"
-    TOO_BIG = "too-big", "too large"
-    NOT_HTML = "not-html", "not a web page"
-    LOGIN = "login", "behind the login"
-    NOINDEX = "noindex", "noindex"
-    NOIMAGEINDEX = "noimageindex", "noimageindex"
-    DUPLICATE = "duplicate", "duplicate of another page"
-    NO_PICTURES = "no-pictures", "no pictures"
-    ACTION = "action", "link that acts, such as add to cart"
-    FILTER = "filter", "filter or sort order of another page"
-    SOFT_404 = "soft-404", "says that it was not found"
-    UNLISTED = "unlisted", "matched by --unlist"
+    LIMIT = "limit", Cause.OWNER, "past --max-pages or --max-depth"
+    TRAP = "trap", Cause.JUDGED, "one of endless pages with nothing new"
+    OFF_SITE = "off-site", Cause.SITE, "not on this site"
+    REDIRECT = "redirect", Cause.SITE, "redirects"
+    DENIED = "denied", Cause.SITE, "access denied"
+    FAILED = "failed", Cause.SITE, "failed to load"
+    TOO_BIG = "too-big", Cause.SITE, "too large"
+    NOT_HTML = "not-html", Cause.SITE, "not a web page"
+    LOGIN = "login", Cause.SITE, "behind the login"
+    NOIMAGEINDEX = "noimageindex", Cause.SITE, "noimageindex"
+    DUPLICATE = "duplicate", Cause.ELSEWHERE, "duplicate of another page"
+    NO_PICTURES = "no-pictures", Cause.ELSEWHERE, "no pictures"
+    ACTION = "action", Cause.JUDGED, "link that changes something, such as add to cart"
+    FILTER = "filter", Cause.JUDGED, "filter or sort order of another page"
+    SOFT_404 = "soft-404", Cause.JUDGED, "says that it was not found"
+    UNLISTED = "unlisted", Cause.OWNER, "matched by --unlist"
+    UNLINKED = "unlinked", Cause.SITE, "no longer linked from the site"
     # Images
-    PLACEHOLDER = "placeholder", "placeholder"
-    ICON = "icon", "icon or pixel"
-    FORMAT = "format", "format that Google does not take"
-    EXPIRES = "expires", "URL expires"
-    OTHER_HOST = "other-host", "host not in --image-host"
-    NOT_IMAGE = "not-image", "does not answer as an image"
-    UNCONFIRMED = "unconfirmed", "guess that could not be confirmed"
-    TOO_MANY = "too-many", "past the 1,000th on its page"
-    SITE_WIDE = "site-wide", "site-wide, listed on another page"
-    BEACON = "beacon", "analytics beacon"
-    AVATAR = "avatar", "avatar"
-    BADGE = "badge", "badge or rating"
-    BUTTON = "button", "button of a carousel"
-    DECORATION = "decoration", "sprite or ornament"
-    OTHER_PAGE = "other-page", "named in a script, for another page"
-    APP_ASSET = "app-asset", "named in a script, as a part of the application"
-    PRIVATE = "private", "on a private address"
-    SELECTOR = "selector", "outside --within, or inside --without"
-    TEASER = "teaser", "teaser, listed on the page that it links to"
-    # Since the last publish
-    UNLINKED = "unlinked", "no longer linked from the site"
-    REMOVED = "removed", "no longer on the page"
-    OTHER_SIZE = "other-size", "another size of it is listed"
+    PLACEHOLDER = "placeholder", Cause.JUNK, "placeholder"
+    ICON = "icon", Cause.JUNK, "icon or pixel"
+    BEACON = "beacon", Cause.JUNK, "analytics beacon"
+    AVATAR = "avatar", Cause.JUNK, "avatar"
+    BADGE = "badge", Cause.JUNK, "badge or rating"
+    BUTTON = "button", Cause.JUNK, "button"
+    DECORATION = "decoration", Cause.JUNK, "sprite or ornament"
+    OTHER_PAGE = "other-page", Cause.JUNK, "named in a script, for another page"
+    APP_ASSET = "app-asset", Cause.JUNK, "named in a script, as a part of the application"
+    EXPIRES = "expires", Cause.JUDGED, "URL expires"
+    FORMAT = "format", Cause.SITE, "format that Google does not take"
+    NOT_IMAGE = "not-image", Cause.SITE, "does not answer as an image"
+    UNCONFIRMED = "unconfirmed", Cause.SITE, "guess that could not be confirmed"
+    TOO_MANY = "too-many", Cause.SITE, "past the 1,000th on its page"
+    PRIVATE = "private", Cause.SITE, "on a private address"
+    REMOVED = "removed", Cause.SITE, "no longer on the page"
+    OTHER_HOST = "other-host", Cause.OWNER, "host not in --image-host"
+    SELECTOR = "selector", Cause.OWNER, "outside --within, or inside --without"
+    TEASER = "teaser", Cause.OWNER, "teaser, listed on the page that it links to"
+    SITE_WIDE = "site-wide", Cause.ELSEWHERE, "site-wide, listed on another page"
+    RANDOM = "random", Cause.ELSEWHERE, "shown at random, listed on another page"
+    OTHER_SIZE = "other-size", Cause.ELSEWHERE, "another size of it is listed"
 
 
-# The reasons that mean "no picture of this page".
-JUNK = frozenset(
-    {
-        Reason.PLACEHOLDER,
-        Reason.ICON,
-        Reason.BEACON,
-        Reason.AVATAR,
-        Reason.BADGE,
-        Reason.BUTTON,
-        Reason.DECORATION,
-        Reason.OTHER_PAGE,
-        Reason.APP_ASSET,
-    }
-)
+class Sign(StrEnum):
+    """What hints that an image is a part of the interface. It has the image measured, and leaves nothing out."""
+
+    reason: Reason  # if the image turns out to be small
+    text: str
+
+    def __new__(cls, value: str, reason: Reason = Reason.ICON, text: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_, member.reason, member.text = value, reason, text
+        return member
+
+    NAME = "name", Reason.ICON, "named like a part of the interface"
+    PLACE = "place", Reason.ICON, "in a menu or a footer, or hidden"
+    LINK = "link", Reason.BADGE, "a link to another site"
+    BUTTON = "button", Reason.BUTTON, "in a button"
+    PORTRAIT = "portrait", Reason.AVATAR, "marked as an avatar, or in a comment"
+    BACKDROP = "backdrop", Reason.DECORATION, "a tile, or the background of a control"
+    REPEATED = "repeated", Reason.DECORATION, "shown many times on its page"
+    STAND_IN = "stand-in", Reason.PLACEHOLDER, "shown until the picture has loaded"
+    LOGO = "logo", Reason.ICON, "a link to the home page"

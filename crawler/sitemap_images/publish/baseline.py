@@ -5,7 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sitemap_images import urls
+from msgspec.structs import replace
+
+from sitemap_images import records, urls
+from sitemap_images.model.limits import RULES
 from sitemap_images.options.job import Job
 from sitemap_images.publish.files import Sitemap
 from sitemap_images.site import Site
@@ -14,6 +17,7 @@ from sitemap_images.store import entries, outputs
 from sitemap_images.store.comparison import Baseline
 from sitemap_images.store.entries import Verdicts
 from sitemap_images.store.outputs import DRAFT, Output
+from sitemap_images.store.state import State
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d").fullmatch
 
@@ -23,20 +27,24 @@ def last_published(db: sqlite3.Connection, output: Output) -> Output | None:
     return next((each for each in (output, *outputs.load(db)) if each.publish and each.name == output.name), None)
 
 
-def choose(db: sqlite3.Connection, job: Job, site: Site, last: Output | None) -> Baseline:
+def choose(state: State, job: Job, site: Site, last: Output | None) -> Baseline:
     """The last publish, at today's address; with a new state, the files that are there."""
-    origin = urls.origin(site.published(site.root))
+    db, origin = state.db, urls.origin(site.published(site.root))
     if not last or not last.publish:
         if job.command == "crawl":
             with suppress(OSError, BadSitemap):
                 entries.seed(db, DRAFT, _from_files(job, origin))
         has_pages = next(entries.listed(db, DRAFT), None) is not None
         return Baseline(DRAFT, dates=False, is_upgrade=True) if has_pages else Baseline(0)
-    old_origin, is_upgrade = urls.origin(last.publish.address), last.publish.is_format_1
-    if old_origin == origin:
-        return Baseline(last.id, is_upgrade=is_upgrade)
+    old_origin, is_upgrade = urls.origin(last.publish.address), last.publish.rules != RULES
+    if old_origin == origin and not is_upgrade:
+        return Baseline(last.id)
+    # Other rules may have had other keys, so the pictures are counted anew.
     entries.seed(db, DRAFT, (_moved(*each, old_origin, origin) for each in entries.listed(db, last.id)))
-    return Baseline(DRAFT, is_upgrade=is_upgrade, has_moved=True)
+    if is_upgrade:
+        pictures = (each for record in state.all_records() for each in records.facts(record, links=False).pictures)
+        entries.add_known(db, DRAFT, last.id, (site.published(each.url) for one in pictures for each in one.sightings))
+    return Baseline(DRAFT, is_upgrade=is_upgrade, left_out_by=last.id * is_upgrade, has_moved=old_origin != origin)
 
 
 def _from_files(job: Job, origin: str) -> Iterator[tuple[str, str, Verdicts]]:
@@ -51,4 +59,4 @@ def _moved(url: str, found: str, verdicts: Verdicts, old: str, new: str) -> tupl
     def move(address: str) -> str:
         return new + urls.path_and_query(address) if urls.origin(address) == old else address
 
-    return move(url), found, Verdicts([move(image) for image in verdicts.images], verdicts.sources)
+    return move(url), found, replace(verdicts, images=[move(image) for image in verdicts.images])

@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sitemap_images import records, urls
 from sitemap_images.model.explanation import Explained, Explanation, ImageExplanation, Seen, Use
-from sitemap_images.model.facts import Facts, Picture
+from sitemap_images.model.facts import Facts, LeftOut, Picture
 from sitemap_images.model.reasons import Reason
 from sitemap_images.options.job import Job
+from sitemap_images.pictures import fold
 from sitemap_images.publish import lookup
 from sitemap_images.publish.times import moment
 from sitemap_images.store import database, entries
@@ -25,7 +26,7 @@ def from_last_publish(job: Job) -> Explanation | ImageExplanation | None:
     if job.fresh or job.is_local:
         return None
     unknown = None
-    for stored in lookup.with_account(job):
+    for stored in lookup.published(job):
         last, is_own = stored.output.publish, lookup.covers(stored, job.site)
         assert last
         is_image = urls.is_image_file(job.site)
@@ -40,6 +41,15 @@ def from_last_publish(job: Job) -> Explanation | ImageExplanation | None:
         if is_image and (is_own or job.state or job.out):
             unknown = unknown or image
     return unknown
+
+
+def sizes_of(picture: Picture, published: Callable[[str], str], folded: dict[str, str]) -> list[Seen]:
+    """Each of its sightings, with the evidence that it is a size of the first. `folded` has that of some."""
+    best = picture.sightings[0].url
+    return [
+        Seen(published(url), source, "" if url == best else folded.get(url) or fold.evidence(best, url))
+        for url, source in dict.fromkeys((each.url, each.source) for each in picture.sightings)
+    ]
 
 
 class _View:
@@ -84,6 +94,8 @@ class _View:
         url = self.site.published(self.site.crawled(asked))
         keys = {key(url)}
         uses, listing, leaving = self._uses(keys)
+        if larger := {key(each.listed_as) for use in uses for each in self._left_out(use.page, keys) if each.listed_as}:
+            uses, listing, leaving = self._uses(keys | larger)
         uses = uses or list(self._removed(keys))
         if not uses and thorough and (found := self._search(self.site.crawled(asked))):
             page, picture = found
@@ -121,7 +133,7 @@ class _View:
         return facts, target, detail if is_failing else ""
 
     def _seen(self, picture: Picture) -> list[Seen]:
-        return [Seen(self.site.published(each.url), each.source) for each in dict.fromkeys(picture.sightings)]
+        return sizes_of(picture, self.site.published, {})
 
     def _explained(self, verdicts: Verdicts, facts: Facts) -> list[Explained]:
         sightings = [self._seen(picture) for picture in facts.pictures]
@@ -130,10 +142,13 @@ class _View:
         for image, source in zip(verdicts.images, verdicts.sources, strict=True):
             seen = by_url.get(image, [Seen(image, source)])
             found.setdefault(seen[0].url, Explained([], None, seen)).listed.append(image)
-        left_out = [
-            Explained([], each.reason, by_url.get(each.url, [Seen(each.url, each.source)]))
-            for each in verdicts.left_out
-        ]
+        left_out = []
+        for each in verdicts.left_out:
+            seen = by_url.get(each.url, [Seen(each.url, each.source)])
+            if listed := next((one for one in found.values() if each.listed_as in one.listed), None):
+                listed.sightings = [*listed.sightings, Seen(each.url, each.source, each.evidence), *seen[1:]]
+            else:
+                left_out.append(Explained([], each.reason, seen, each.evidence))
         return [*found.values(), *left_out]
 
     def _uses(self, keys: set[int]) -> tuple[list[Use], int, int]:
@@ -155,7 +170,11 @@ class _View:
                 yield Use(page, image, source, None)
         for each in verdicts.left_out:
             if key(each.url) in keys:
-                yield Use(page, each.url, each.source, each.reason)
+                yield Use(page, each.url, each.source, each.reason, each.evidence)
+
+    def _left_out(self, page: str, keys: set[int]) -> list[LeftOut]:
+        _, verdicts = entries.get(self.db, self.output, page) or (False, Verdicts())
+        return [each for each in verdicts.left_out if key(each.url) in keys]
 
     def _removed(self, keys: set[int]) -> Iterator[Use]:
         query = "SELECT page, url, reason FROM changes WHERE output = ? AND kind = 'picture removed' AND key = ?"

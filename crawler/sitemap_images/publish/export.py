@@ -20,6 +20,8 @@ class Row(NamedTuple):
     alt: str | None
     listed: bool
     reason: Reason | None
+    evidence: str = ""
+    listed_as: str = ""  # of another size
 
 
 def check(path: Path) -> None:
@@ -50,8 +52,17 @@ def write(path: Path, pages: Iterable[Entry]) -> None:
 def _rows(entry: Entry) -> Iterator[Row]:
     for image, source in zip(entry.images, entry.sources, strict=True):
         yield Row(entry.url, image, source, entry.alts.get(image), True, None)
-    for each in entry.left_out:
-        yield Row(entry.url, each.url, each.source, entry.alts.get(each.url), False, each.reason)
+    for each in entry.left_out + entry.sizes:
+        yield Row(
+            entry.url,
+            each.url,
+            each.source,
+            entry.alts.get(each.url),
+            False,
+            each.reason,
+            each.evidence,
+            each.listed_as,
+        )
 
 
 def _cannot_write(path: Path, error: OSError) -> Failed:

@@ -21,11 +21,11 @@ def of_site(job: Job) -> list[StoredJob]:
     return [each for each in within if any(_is_within(job.site, address) for address in _addresses(each))] or within
 
 
-def with_account(job: Job) -> list[StoredJob]:
+def published(job: Job) -> list[StoredJob]:
     """Each job's latest publish: first those of the site that `job.site` is on, and the latest first."""
     stored = _named_state(job) if job.state else _current_states()
-    published = [each for each in latest_first(_narrowed(job, stored)) if each.has_account]
-    return sorted(one_per_job(published), key=lambda each: not covers(each, job.site))
+    found = [each for each in latest_first(_narrowed(job, stored)) if each.output.publish]
+    return sorted(one_per_job(found), key=lambda each: not covers(each, job.site))
 
 
 def latest_first(stored: list[StoredJob]) -> list[StoredJob]:

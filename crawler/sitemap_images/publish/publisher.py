@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from sitemap_images import urls
 from sitemap_images.model.errors import Failed
+from sitemap_images.model.limits import RULES
 from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason
 from sitemap_images.model.summary import MAX_EXAMPLES, Summary
@@ -66,7 +67,7 @@ class Publisher:
         if job.command == "crawl":
             with writing(job.out):
                 ownership.of_crawl(job, self.output, self.address)
-        self.history = History(state, baseline.choose(self.db, job, site, self.last), site)
+        self.history = History(state, baseline.choose(state, job, site, self.last), site)
         self._listed, self._unlisted = Spool(self.db, "listed"), Spool(self.db, "unlisted")
 
     def add(self, entry: Entry) -> bool:
@@ -226,6 +227,7 @@ class Publisher:
             public=self.site.public,
             url=url,
             options=job.choices,
+            rules=RULES,
             is_first=not self.history.baseline.output,
         )
         output.publishes += 1

@@ -16,14 +16,13 @@ from urllib.parse import quote, urlencode
 
 import msgspec
 from msgspec import Meta, Struct
-from yarl import URL
 
 from sitemap_images import urls
 from sitemap_images.model.errors import Failed
 from sitemap_images.options.extras import install_advice
 from sitemap_images.options.job import Job
 from sitemap_images.options.values import file_text
-from sitemap_images.web.client import Client, ClientConfig, _read_body
+from sitemap_images.web.client import Client, ClientConfig
 from sitemap_images.web.messages import FetchError, PermanentError, Request, Response
 
 DAYS = 28
@@ -157,24 +156,6 @@ class _Rows(Struct):
     rows: list[_Row] = []
 
 
-class _Client(Client):
-    """Also reads the body of a refusal, as that alone tells a quota from a lack of access."""
-
-    async def _send(self, request: Request) -> Response:
-        async with self._session.request(
-            request.method,
-            URL(request.url, encoded=True),
-            data=request.body,
-            headers=request.headers,
-            allow_redirects=False,
-            proxy=await self._proxy_for(urls.origin(request.url), ""),
-            ssl=self._tls,
-        ) as stream:
-            response = Response(request.url, stream.status, stream.headers)
-            await _read_body(stream, response, request)
-            return response
-
-
 class _Api:
     """`sign_in`, then `enter` a property, then `call`."""
 
@@ -241,7 +222,7 @@ class _Api:
         for attempt, pause in enumerate(PAUSES, 1):
             await asyncio.sleep(pause)
             try:
-                response = await self._client.fetch(request)
+                response = await self._client.fetch(msgspec.structs.replace(request, error_body=True))
             except FetchError as error:
                 if isinstance(error, PermanentError) or attempt == len(PAUSES):
                     host = urls.host(request.url)
@@ -257,7 +238,7 @@ async def _property_of(job: Job, url: str, scope: str) -> AsyncIterator[_Api]:
     assert job.search_console
     # --insecure is meant for a staging site. Here it would hand the token to whoever is on the way.
     config = replace(ClientConfig.of(job, guarded=False), folder=None, insecure=False)
-    async with aclosing(_Client(config)) as client:
+    async with aclosing(Client(config)) as client:
         api = _Api(client, job.search_console_url)
         await api.sign_in(job.search_console, scope)
         await api.enter(url)

@@ -51,14 +51,14 @@ def stylesheet(url: str, content_type: str, body: bytes) -> bytes:
 def probe(body: bytes) -> Probe:
     """Judges by an answer's first bytes, as servers send HTML under any Content-Type."""
     if svg := _SVG.match(body):
-        return Probe(None, *_svg_size(svg[1]))
+        return Probe(None, *_svg_size(svg[1]), is_vector=True)
     if not _SUPPORTED.match(body):
         return Probe(Reason.FORMAT if _UNSUPPORTED.match(body) else Reason.NOT_IMAGE)
     try:
         width, height = imagesize.get(io.BytesIO(body))
     except ValueError:  # the size lies beyond these bytes
-        return Probe()
-    return Probe(None, max(0, width), max(0, height))
+        width = height = 0
+    return Probe(None, max(0, width), max(0, height), is_jpeg=body.startswith(b"\xff\xd8"))
 
 
 def _svg_size(attributes: bytes) -> tuple[int, int]:

@@ -8,11 +8,10 @@ from sitemap_images import urls
 from sitemap_images.read import scripts, srcset
 from sitemap_images.read.document import Document, Element
 from sitemap_images.read.literals import HINT
-from sitemap_images.read.references import is_whole
 from sitemap_images.read.renditions import Named
 from sitemap_images.read.roles import Role, role
-from sitemap_images.read.shown import FULL
 from sitemap_images.read.srcset import Candidate
+from sitemap_images.rules.size_words import FULL, PLAIN, WIDTHS
 
 _STANDARD = re.compile(
     r"alt|title|class|id|name|style|href|src|srcset|sizes|srcdoc|content|value|action|formaction|poster|data|type|rel|d"
@@ -40,9 +39,10 @@ def with_images(document: Document) -> Iterator[tuple[Element, str, str]]:
 
 
 @lru_cache(maxsize=4_096)
-def _width_by(name: str) -> int:
-    """Enough to rank the size for a large screen first."""
-    return 2_000 if re.search(r"(?<![a-z\d])(?:desktop|retina|lg|xl|2x)(?![a-z])", name) else 0
+def _hint(name: str) -> int:
+    """Only for the large sizes, as an element's plain attribute suggests none."""
+    width = max(WIDTHS.get(word, 0) for word in re.split(r"[^a-z]", name.replace("2x", "retina")))
+    return FULL if role(name) is Role.FULL else width if PLAIN < width < FULL else 0
 
 
 def sizes_in(element: Element, name: str, value: str, *, is_image: bool) -> Named | None:
@@ -55,13 +55,13 @@ def sizes_in(element: Element, name: str, value: str, *, is_image: bool) -> Name
         return None
     if (name.endswith("set") or "srcset" in name) and ("/" in value or HINT.search(value)):
         return Named(srcset.parse(_MEDIA_CONDITION.sub(",", value) if "[" in value or "|" in value else value), guess)
-    sizes, hints = [Candidate(value, FULL if meaning is Role.FULL else _width_by(name))], len(HINT.findall(value))
+    sizes, hints = [Candidate(value, hint=_hint(name))], len(HINT.findall(value))
     if hints == 1 and urls.is_plain_path(value) and urls.is_image_file(value):
         return Named(sizes, guess)
     if hints < 2 and not value.startswith("url(") and scripts.names_an_image(value):
-        return Named(sizes, guess or (meaning is Role.UNKNOWN and not is_whole(value)))
+        return Named(sizes, guess or (meaning is Role.UNKNOWN and not urls.is_whole(value)))
     # What is left has no extension at its end, and counts only under a name that promises an image.
-    if " " in value or not (is_whole(value) or value.startswith(("./", "../"))):
+    if " " in value or not (urls.is_whole(value) or value.startswith(("./", "../"))):
         return None
     if is_image and meaning is Role.LAZY and (hints or not name.endswith(("url", "link", "href"))):
         return Named(sizes, guess)

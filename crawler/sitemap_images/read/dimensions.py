@@ -10,7 +10,9 @@ Box = tuple[int | None, int | None]  # width and height, in pixels
 
 _EM = 16
 _PIXELS = re.compile(r"\s*+(\d{1,6})(?:\.\d*+)?(?:px)?\s*+").fullmatch
-_STYLE_SIZE = re.compile(r"(?<![\w-])(max-)?(width|height)\s*+:\s*+(?:(\d{0,6}\.?\d{1,6})(px|r?em)|\d+(?:%|v[wh]))")
+_STYLE_SIZE = re.compile(
+    r"(?<![\w-])(max-)?(width|height)\s*+:\s*+(?:(\d{0,6}\.?\d{1,6})(px|r?em)|(auto)|\d+(?:%|v[wh]))"
+)
 
 
 def declared_size(element: Element) -> Box:
@@ -21,17 +23,21 @@ def declared_size(element: Element) -> Box:
     if element.get("layout"):  # AMP's responsive images give a ratio, not a size
         return None, None
     size = {"width": width, "height": height}
-    if style:
-        for at_most, side, number, unit in _STYLE_SIZE.findall(style):
-            if not number and not at_most:
-                return None, None
-            if number:
-                pixels = round(float(number) * (1 if unit == "px" else _EM))
-                if not at_most or pixels <= ICON_PIXELS:
-                    size[side] = pixels
-    if bool(size["width"]) != bool(size["height"]) or (not size["width"] and element.get("srcset")):
-        return size["width"] or None, size["height"] or None  # a zero that leaves the side to the styles
+    for at_most, side, number, unit, auto in _STYLE_SIZE.findall(style or ""):
+        if number:
+            pixels = round(float(number) * (1 if unit == "px" else _EM))
+            if not at_most or pixels <= ICON_PIXELS:
+                size[side] = pixels
+        elif auto:
+            size[side] = None
+        elif not at_most:
+            return None, None
     return size["width"], size["height"]
+
+
+def is_icon(element: Element) -> bool:
+    sides = [side for side in declared_size(element) if side]
+    return bool(sides) and min(sides) <= ICON_PIXELS
 
 
 @lru_cache(maxsize=4_096)

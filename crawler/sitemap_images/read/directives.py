@@ -8,8 +8,6 @@ import time
 from collections.abc import Iterable
 
 from sitemap_images import dates
-from sitemap_images.model.outline import Outline
-from sitemap_images.model.pages import Page
 
 PAGE_AGENTS = ("robots", "googlebot")
 IMAGE_AGENTS = (*PAGE_AGENTS, "googlebot-image")
@@ -55,17 +53,16 @@ class Directives:
             self.nofollow |= "nofollow" in words or "none" in words
             self.noimageindex |= "noimageindex" in words
 
+    @property
+    def is_noindex(self) -> bool:
+        return self.noindex or 0 < self.unavailable_after < time.time()
+
     def _expire(self, start: str, following: list[str]) -> None:
         """The date may run on over commas; its longest reading counts."""
         readings = (",".join([start, *following[:count]]).strip() for count in (2, 1, 0))
         moments = (dates.timestamp(text.upper()) for text in readings if len(text) <= _MAX_DATE_LENGTH)
         if moment := next(filter(None, moments), 0):
             self.unavailable_after = min(self.unavailable_after or moment, moment)
-
-
-def is_noindex(said: Directives | Outline | Page) -> bool:
-    """Outright, or by an `unavailable_after` that has passed."""
-    return said.noindex or 0 < said.unavailable_after < time.time()
 
 
 def canonical(link_headers: Iterable[str]) -> str:

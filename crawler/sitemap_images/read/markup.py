@@ -1,33 +1,35 @@
 """The sightings in a tree: elements, attributes, and the strings of its scripts."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import islice
 from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from sitemap_images import sizes, urls
+from sitemap_images import urls
 from sitemap_images.model.facts import Sighting
+from sitemap_images.model.limits import ICON_PIXELS
 from sitemap_images.model.reasons import Reason, Source
-from sitemap_images.read import attributes, looks, places, scripts, sources, srcset, styles, tags
-from sitemap_images.read.dimensions import Box, declared_size
+from sitemap_images.pictures import sizes
+from sitemap_images.pictures.occurrence import Occurrence
+from sitemap_images.read import attributes, scripts, signs, sources, srcset, styles, tags
+from sitemap_images.read.dimensions import declared_size, is_icon
 from sitemap_images.read.document import Document, Element, Unreadable
 from sitemap_images.read.literals import HINT
-from sitemap_images.read.places import Places
-from sitemap_images.read.references import IMAGE, SCRIPT, Resolver, is_whole
+from sitemap_images.read.references import IMAGE, SCRIPT, Resolver
 from sitemap_images.read.renditions import Named, key_words
 from sitemap_images.read.roles import Role, role
-from sitemap_images.read.shown import FULL, Shown
 from sitemap_images.read.sources import IMAGE_TAGS, MAX_NEAR
 from sitemap_images.read.srcset import Candidate
+from sitemap_images.rules.size_words import FULL
 
 _LINK_TAGS = ("a", "area")
 _BLURRED = re.compile(r"(.+/media/([^/]+))/v1/.*,blur_").match  # Wix's stand-in
 
 
 class Markup:
-    """Gathers into `shown`, in an order that depends on the page alone."""
+    """Gathers into `found`, in an order that depends on the page alone."""
 
     def __init__(
         self,
@@ -35,27 +37,24 @@ class Markup:
         resolver: Resolver,
         links: dict[str, str],
         *,
-        css_size: Callable[[Element], Box] | None = None,
         tags_before: int | None = None,
     ) -> None:
         """`links` are as `Resolver.links` gives them. With `tags_before`, each image gets its Tag, and those past
         that many count as late.
         """
         self.document, self.resolver, self.links, self.tags_before = document, resolver, links, tags_before
-        self.shown: list[Shown] = []
+        self.found: list[Occurrence] = []
         self.files: set[str] = set()  # links that look like pages, and are images
-        self._places = Places(resolver, links, css_size)
-        self._of: dict[Element, Shown] = {}
-        self._placed: list[tuple[Element, Shown]] = []
+        self._of: dict[Element, Occurrence] = {}
+        self._placed: list[tuple[Element, Occurrence]] = []
         self._waiting: set[Element] = set()  # images that a loader has yet to fill
 
     def gather(self) -> None:
-        """Find the pictures of elements and attributes, and judge each by its place."""
+        """Find the pictures of elements and attributes, and where each stands."""
         self.find()
         self._linked_sizes()
-        for element, shown in self._placed:
-            self._places.judge(element, shown)
-        self._places.find_buttons(self._of)
+        for element, occurrence in self._placed:
+            signs.describe(element, occurrence, self.resolver, self.links)
 
     def find(self) -> None:
         for number, element in enumerate(self.document.elements(*IMAGE_TAGS)):
@@ -74,16 +73,16 @@ class Markup:
         self._attributes()
         self._linked_files()
 
-    def add(self, candidates: Iterable[Candidate], source: Source, *, visible: bool = True) -> Shown | None:
+    def add(self, candidates: Iterable[Candidate], source: Source, *, is_named: bool = False) -> Occurrence | None:
         if not (sightings := self.sightings(candidates, source)):
             return None
-        self.shown.append(shown := Shown(sightings, visible=visible, in_content=visible))
-        return shown
+        self.found.append(occurrence := Occurrence(sightings, is_named=is_named, in_content=not is_named))
+        return occurrence
 
     def add_background(self, background: styles.Background) -> None:
-        if shown := self.add(background.image, Source.STYLESHEET):
-            shown.elements = background.elements
-            places.judge_background(background, shown)
+        if occurrence := self.add(background.image, Source.STYLESHEET):
+            occurrence.elements = background.elements
+            signs.describe_background(background, occurrence)
 
     def add_named(self, found: Iterable[Named], source: Source, element: Element | None, keys: str = "") -> None:
         """What a script or some data names. `keys` says what the text as a whole is given to."""
@@ -91,37 +90,47 @@ class Markup:
             for named in fragment(outer.markup) if outer.markup else [outer]:
                 if not (sightings := self.sightings(named.sizes, source, guess=named.guess)):
                     continue
-                shown = Shown(sightings, visible=False, keys=",".join(filter(None, (outer.keys, keys))))
+                occurrence = Occurrence(sightings, is_named=True, keys=",".join(filter(None, (outer.keys, keys))))
                 if element is not None:
-                    shown.elements = [element]
-                shown.is_of_this_page = any(map(self.is_this_page, outer.pages))
-                if outer.pages and not shown.is_of_this_page:
-                    shown.reason = Reason.OTHER_PAGE
-                self.shown.append(shown)
+                    occurrence.elements = [element]
+                occurrence.is_of_this_page = any(map(self.is_this_page, outer.pages))
+                if outer.pages and not occurrence.is_of_this_page:
+                    occurrence.reason = Reason.OTHER_PAGE
+                self.found.append(occurrence)
 
-    def add_rendered(self, rendered: list[Shown]) -> None:
+    def add_rendered(self, rendered: list[Occurrence]) -> None:
         """Add what a browser showed. Of the pictures that the HTML shows too, it only knows the size better."""
-        named = {each.url for shown in self.shown for each in shown.sightings if not each.guess}
-        served = {each.url: shown for shown in self.shown if shown.visible for each in shown.own if not each.guess}
-        kept = {each.url for shown in rendered if shown.visible and not shown.reason for each in shown.own}
-        for shown in rendered:
-            if shown.own and not shown.links and all(each.url in served for each in shown.own):
-                twin = served[shown.own[0].url]
-                if twin.doubt and shown.reason and kept.isdisjoint(each.url for each in twin.own):
-                    twin.reason = shown.reason
-                if not twin.reason and not twin.is_outside:
+        named = {each.url for occurrence in self.found for each in occurrence.sightings if not each.guess}
+        served = {
+            each.url: occurrence
+            for occurrence in self.found
+            if occurrence.is_shown
+            for each in occurrence.own
+            if not each.guess
+        }
+        sized: set[Occurrence] = set()
+        for occurrence in rendered:
+            if occurrence.own and not occurrence.links and all(each.url in served for each in occurrence.own):
+                twin = served[occurrence.own[0].url]
+                if twin in sized or (twin.width, twin.height) == (None, None):
+                    if twin not in sized or (twin.width is not None and (occurrence.width or FULL) > twin.width):
+                        twin.width, twin.height = occurrence.width, occurrence.height
+                    sized.add(twin)
+                if not (twin.reason or twin.is_outside or _is_larger(occurrence, twin)):
                     continue
-            if shown.visible:
-                shown.own = [each if each.url in named else replace(each, source=Source.RENDERED) for each in shown.own]
-            shown.tag = shown.tag and replace(shown.tag, late=False)
-            self.shown.append(shown)
+            if not occurrence.is_named:
+                occurrence.own = [
+                    each if each.url in named else replace(each, source=Source.RENDERED) for each in occurrence.own
+                ]
+            occurrence.tag = occurrence.tag and replace(occurrence.tag, late=False)
+            self.found.append(occurrence)
 
     def sightings(self, candidates: Iterable[Candidate], source: Source, *, guess: bool = False) -> list[Sighting]:
         resolve, base, found = self.resolver.url, self.resolver.base, []
         for each in candidates:
             url = resolve(each.url)
             if url and url != base:
-                found.append(Sighting(url, source, each.width or each.nominal_width, each.url if guess else ""))
+                found.append(Sighting(url, source, each.width, each.url if guess else "", each.suggested_width))
         return found
 
     def is_this_page(self, address: str) -> bool:
@@ -136,34 +145,35 @@ class Markup:
         if sightings := self.sightings(candidates, source):
             self._of.setdefault(element, self._place(element, sightings))
 
-    def _place(self, element: Element, sightings: list[Sighting]) -> Shown:
-        shown = Shown(sightings, elements=[element])
-        self.shown.append(shown)
-        self._placed.append((element, shown))
-        return shown
+    def _place(self, element: Element, sightings: list[Sighting]) -> Occurrence:
+        occurrence = Occurrence(sightings, elements=[element])
+        self.found.append(occurrence)
+        self._placed.append((element, occurrence))
+        return occurrence
 
     def _image(self, element: Element, number: int) -> None:
-        shown = self._of[element] = self._place(element, [])
-        shown.alt = element.get("alt", "").strip()
-        plain = self._attributes_of(element, shown)
-        if alternatives := sources.of(element):
-            width = declared_size(element)[0] or 0
-            plain = _with_width(plain, width)
-            for source in alternatives:
-                plain += _with_width(self._attributes_of(source, shown), sources.width(source, width))
+        occurrence = self._of[element] = self._place(element, [])
+        occurrence.alt = element.get("alt", "").strip()
+        plain = self._attributes_of(element, occurrence)
+        width = declared_size(element)[0] or 0
+        plain = _with_hint(plain, width)
+        for source in sources.of(element):
+            plain += _with_hint(self._attributes_of(source, occurrence), sources.width(source, width))
         if plain and ",blur_" in plain[0].url:
-            shown.own += _unblurred(element, plain[0])
-        lazy = shown.own and {each.url for each in shown.own if not each.guess}
+            occurrence.own += _unblurred(element, plain[0])
+        lazy = occurrence.own and {each.url for each in occurrence.own if not each.guess}
         is_waiting = bool(lazy) and not any(each.url in lazy for each in plain)
-        (shown.stand_ins if is_waiting else shown.own).extend(plain)
+        (occurrence.stand_ins if is_waiting else occurrence.own).extend(plain)
         if is_waiting or not plain:
             self._waiting.add(element)
         if self.tags_before is not None:
             src = next((each.url for each in plain if each.source is Source.SRC), "")
-            url = src if src and not is_waiting else next((each.url for each in shown.own), "")
-            shown.tag = tags.read(element, url, has_src=bool(src) and not is_waiting, late=number >= self.tags_before)
+            url = src if src and not is_waiting else next((each.url for each in occurrence.own), "")
+            occurrence.tag = tags.read(
+                element, url, has_src=bool(src) and not is_waiting, late=number >= self.tags_before
+            )
 
-    def _attributes_of(self, element: Element, shown: Shown) -> list[Sighting]:
+    def _attributes_of(self, element: Element, occurrence: Occurrence) -> list[Sighting]:
         """Add the lazy sightings of an `img` or a `source`, and return those that need no script."""
         plain = []
         for name, value in element.items():
@@ -173,7 +183,7 @@ class Markup:
                 if element.tag != "source" and not value.startswith("{"):
                     plain += self.sightings([Candidate(value)], Source.SRC)
             elif ("." in value or "/" in value) and attributes.is_custom(name):
-                self._data(element, name, value, shown, is_image=True)
+                self._data(element, name, value, occurrence, is_image=True)
         return plain
 
     def _embedded(self, element: Element) -> None:
@@ -189,8 +199,8 @@ class Markup:
     def _noscript(self, element: Element) -> None:
         inside = [image for image in islice(element.iter(*IMAGE_TAGS), MAX_NEAR) if image in self._of]
         for image in inside:
-            shown = self._of[image]
-            shown.own = [replace(each, source=Source.NOSCRIPT) for each in shown.own]
+            occurrence = self._of[image]
+            occurrence.own = [replace(each, source=Source.NOSCRIPT) for each in occurrence.own]
         if len(inside) != 1 or declared_size(inside[0]) in ((0, 0), (1, 1)):
             return
         twin = self._of[inside[0]]
@@ -199,20 +209,22 @@ class Markup:
                 neighbour = next(neighbour.iter(*IMAGE_TAGS), None)
             if neighbour is not None and neighbour in self._waiting:
                 self._waiting.remove(neighbour)
-                shown = self._of[neighbour]
+                occurrence = self._of[neighbour]
                 del self._of[inside[0]]
-                if not any(each.source is Source.LAZY for each in shown.own):
-                    shown.own, shown.stand_ins = [], shown.own + shown.stand_ins
-                shown.own += twin.own
-                shown.alt = shown.alt or twin.alt
-                if shown.tag:
-                    shown.tag = replace(shown.tag, has_src=True, url=shown.own[0].url if shown.own else "")
+                if not any(each.source is Source.LAZY for each in occurrence.own):
+                    occurrence.own, occurrence.stand_ins = [], occurrence.own + occurrence.stand_ins
+                occurrence.own += twin.own
+                occurrence.alt = occurrence.alt or twin.alt
+                if occurrence.tag:
+                    occurrence.tag = replace(
+                        occurrence.tag, has_src=True, url=occurrence.own[0].url if occurrence.own else ""
+                    )
                 twin.own, twin.stand_ins = [], []
                 return
 
     def _attributes(self) -> None:
         """Those of elements that are no images."""
-        own: dict[Element, Shown] = {}
+        own: dict[Element, Occurrence] = {}
         for element, name, value in attributes.with_images(self.document):
             if name.startswith("on"):
                 self.add_named(scripts.scan(value), Source.SCRIPT, element, "handler")
@@ -222,7 +234,7 @@ class Markup:
                     own[element] = known or self._of.setdefault(element, self._place(element, []))
                 self._data(element, name, value, own[element], is_image=False)
 
-    def _data(self, element: Element, name: str, value: str, shown: Shown, *, is_image: bool) -> None:
+    def _data(self, element: Element, name: str, value: str, occurrence: Occurrence, *, is_image: bool) -> None:
         """A custom attribute, whose images are sizes of `shown` unless its name says otherwise."""
         value, meaning = value.strip(), role(name)
         if not (named := attributes.sizes_in(element, name, value, is_image=is_image)):
@@ -234,9 +246,9 @@ class Markup:
             self.add_named([named], Source.LAZY, element, key_words(name))
         elif meaning is Role.SECOND or (meaning is Role.BACKGROUND and is_image):
             self._place(element, self.sightings(named.sizes, Source.LAZY, guess=named.guess))
-        elif meaning is not Role.FALLBACK or not (is_image or shown.own):
+        elif meaning is not Role.FALLBACK or not (is_image or occurrence.own):
             found = self.sightings(named.sizes, Source.LAZY, guess=named.guess)
-            (shown.stand_ins if meaning is Role.THUMB else shown.own).extend(found)
+            (occurrence.stand_ins if meaning is Role.THUMB else occurrence.own).extend(found)
 
     def _list_or_json(self, element: Element, name: str, value: str) -> None:
         found = scripts.in_text(value)
@@ -246,7 +258,7 @@ class Markup:
         else:
             self.add_named(found, Source.JSON if value[0] in "{[" else Source.LAZY, element, key_words(name))
 
-    def _wrapped(self, element: Element, name: str) -> Shown | None:
+    def _wrapped(self, element: Element, name: str) -> Occurrence | None:
         """The one picture inside a link or a slide that names another size of it."""
         meaning = role(name)
         is_size = meaning in (Role.THUMB, Role.FULL) or (element.tag in ("a", "li") and meaning is Role.LAZY)
@@ -264,23 +276,23 @@ class Markup:
 
     def _linked_sizes(self) -> None:
         """A link with no extension is to a file if it is a size of the thumbnail inside it."""
-        for element, shown in self._placed:
-            if shown.own and not shown.links and not urls.is_image_file(url := shown.own[0].url):
+        for element, occurrence in self._placed:
+            if occurrence.own and not occurrence.links and not urls.is_image_file(url := occurrence.own[0].url):
                 anchor = next(element.iterancestors("a"), None)
                 linked = self.resolver.url(anchor.get("href", "")) if anchor is not None else None
                 if linked and linked.partition("?")[0] == url.partition("?")[0] and sizes.key(linked) == sizes.key(url):
-                    shown.links.append(Sighting(linked, Source.LINK))
+                    occurrence.links.append(Sighting(linked, Source.LINK))
                     self.files.add(self.resolver.page(linked))
 
     def _add_link(self, element: Element, reference: str) -> None:
-        if not (shown := self._only_picture_in(element)):
-            self.shown.append(shown := Shown([], elements=[element], in_content=True))
-        shown.links += self.sightings([Candidate(reference)], Source.LINK, guess=True)
+        if not (occurrence := self._only_picture_in(element)):
+            self.found.append(occurrence := Occurrence([], elements=[element], in_content=True))
+        occurrence.links += self.sightings([Candidate(reference)], Source.LINK, guess=True)
 
-    def _only_picture_in(self, element: Element) -> Shown | None:
+    def _only_picture_in(self, element: Element) -> Occurrence | None:
         inside = [each for each in islice(element.iter(), MAX_NEAR) if each in self._of and self._of[each].sightings]
         if len(inside) > 1:
-            inside = [each for each in inside if not looks.too_small(*declared_size(each))]
+            inside = [each for each in inside if not is_icon(each)]
         return self._of[inside[0]] if len(inside) == 1 else None
 
 
@@ -304,21 +316,28 @@ def fragment(text: str) -> list[Named]:
     markup = Markup(document, _AsWritten(), links)
     markup.find()
     found = []
-    for shown in markup.shown:
-        candidates = [Candidate(each.url, FULL) for each in shown.links]
-        candidates += [Candidate(each.url, each.width) for each in shown.own or shown.stand_ins]
-        is_icon = not shown.links and shown.elements and looks.too_small(*declared_size(shown.elements[0]))
-        if candidates and not is_icon:
-            found.append(Named(candidates, bool(shown.links) or not all(is_whole(each.url) for each in candidates)))
+    for occurrence in markup.found:
+        candidates = [Candidate(each.url, hint=FULL) for each in occurrence.links]
+        candidates += [
+            Candidate(each.url, each.width, hint=each.hint) for each in occurrence.own or occurrence.stand_ins
+        ]
+        if candidates and (occurrence.links or not occurrence.elements or not is_icon(occurrence.elements[0])):
+            found.append(
+                Named(candidates, bool(occurrence.links) or not all(urls.is_whole(each.url) for each in candidates))
+            )
     return found
 
 
-def _with_width(sightings: list[Sighting], width: int) -> list[Sighting]:
-    """Those that have no width of their own, or in their URL, get this one."""
+def _with_hint(sightings: list[Sighting], width: int) -> list[Sighting]:
+    """A file is likely as wide as its element, or that times its density."""
     if not width:
         return sightings
-    sized = {each.url for each in sightings if urls.is_http(each.url) and sizes.size(each.url).width > 1}
-    return [each if each.width or each.url in sized else replace(each, width=width) for each in sightings]
+    return [each if each.width else replace(each, hint=width * (each.hint or 1_000) // 1_000) for each in sightings]
+
+
+def _is_larger(rendered: Occurrence, served: Occurrence) -> bool:
+    """Whether a style or a script has made a picture of what the HTML declares as an icon."""
+    return served.width is not None and served.width <= ICON_PIXELS < (rendered.width or 0)
 
 
 def _unblurred(image: Element, stand_in: Sighting) -> list[Sighting]:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from sitemap_images import urls
-from sitemap_images.model.facts import Doubt, Picture
-from sitemap_images.model.reasons import Reason, Source
-from sitemap_images.read import looks
-from sitemap_images.read.shown import Shown
-from sitemap_images.sizes import size
+from sitemap_images.model.facts import Picture
+from sitemap_images.model.reasons import Reason, Sign, Source
+from sitemap_images.pictures import fold
+from sitemap_images.pictures.occurrence import Occurrence
+from sitemap_images.pictures.sizes import size
+from sitemap_images.rules import interface
 
 _FEW_PICTURES = 3  # a page that shows fewer may leave the rest to its scripts
 _MANY_PICTURES = 60  # more under a key that names no gallery are a menu or a catalogue
@@ -48,36 +49,49 @@ _IS_TEMPLATE = re.compile(
 _NUMBER = re.compile(r"\b\d+\b")
 
 
-class Mentions:
+def pictures(found: list[Occurrence]) -> list[Picture]:
+    """The pictures of a page, in the order of their first sightings, each with any reason that its role gives."""
+    groups = fold.by_url(found)
+    folded = [fold.picture(group) for group in groups]
+    mentions = _Mentions(groups, folded)
+    for group, picture in zip(groups, folded, strict=True):
+        if group[0].is_named and all(each.is_named for each in group):
+            picture.reason = mentions.reason(group, picture.sightings[0].url)
+            picture.sign = Sign.NAME if interface.names_a_file(urls.path_and_query(picture.sightings[0].url)) else None
+    if any(each.is_outside for each in found):
+        for group, picture in zip(groups, folded, strict=True):
+            # The elements that show a picture decide; where none does, all that names it.
+            if all(each.is_outside for each in [each for each in group if not each.is_named] or group):
+                picture.reason = Reason.SELECTOR
+    return folded
+
+
+class _Mentions:
     """Judges by what the page does show: `pictures`, each made of one of the `groups`."""
 
-    def __init__(self, groups: list[list[Shown]], pictures: list[Picture]) -> None:
+    def __init__(self, groups: list[list[Occurrence]], pictures: list[Picture]) -> None:
         self._found = list(zip(groups, pictures, strict=True))
 
-    def verdict(self, group: list[Shown], picture: Picture) -> tuple[Reason | None, Doubt]:
+    def reason(self, group: list[Occurrence], url: str) -> Reason | None:
         """For a picture that no element shows."""
-        url = picture.sightings[0].url
-        if any(shown.is_declared and not shown.reason for shown in group):
-            return None, Doubt.NONE
-        reasons = [self._reason(shown, url) for shown in group]
-        is_in_gallery = any(not reason and IS_GALLERY(shown.keys) for shown, reason in zip(group, reasons, strict=True))
+        if any(each.is_declared for each in group):
+            return None
+        reasons = [self._reason(each, url) for each in group]
+        if any(not reason and IS_GALLERY(each.keys) for each, reason in zip(group, reasons, strict=True)):
+            return None
         stated = [reason for reason in reasons if reason and reason is not Reason.APP_ASSET]
-        if not is_in_gallery and (stated or all(reasons)):
-            return (stated or reasons)[0], Doubt.NONE
-        return None, Doubt.SUSPECT if looks.is_named_like_junk(url) else Doubt.UNSIZED
+        return (stated or reasons)[0] if stated or all(reasons) else None
 
-    def _reason(self, shown: Shown, url: str) -> Reason | None:
-        if shown.reason:
+    def _reason(self, named: Occurrence, url: str) -> Reason | None:
+        if named.reason:
             # A list that a script renders is made of other pages' pictures.
-            is_rendered_list = shown.reason is Reason.OTHER_PAGE and not self._shown and not self._own_paths
-            return None if is_rendered_list else shown.reason
+            is_rendered_list = named.reason is Reason.OTHER_PAGE and not self._shown and not self._own_paths
+            return None if is_rendered_list else named.reason
         if _IS_TEMPLATE(url):
             return Reason.APP_ASSET
-        keys, own_key = shown.keys, shown.keys.partition(",")[0]
-        is_photo = looks.is_photo(url)
-        if looks.speaks_of_interface(own_key) or (
-            own_key.endswith("name") and shown.sightings[0].guess and self._shown
-        ):
+        keys, own_key = named.keys, named.keys.partition(",")[0]
+        is_photo = urls.is_photo(url)
+        if interface.names_a_part(own_key) or (own_key.endswith("name") and named.sightings[0].guess and self._shown):
             return Reason.APP_ASSET
         if _IS_PERSON(keys) and not _IS_SURELY_GALLERY(keys):
             return Reason.AVATAR
@@ -92,11 +106,11 @@ class Mentions:
             _IS_INTERFACE(keys) and not _IS_SURELY_GALLERY(keys) and (self._shown or not is_photo)
         ):
             return Reason.APP_ASSET
-        if looks.is_drawing(url) and _IS_SETTING(keys):
+        if urls.is_drawing(url) and _IS_SETTING(keys):
             return Reason.APP_ASSET
-        if not is_photo and (looks.speaks_of_interface(urls.path_and_query(url)) or looks.is_in_template(url)):
+        if not is_photo and (interface.names_a_part(urls.path_and_query(url)) or interface.is_in_a_theme(url)):
             return Reason.APP_ASSET
-        if _IS_SURELY_GALLERY(keys) or (shown.is_of_this_page and is_photo):
+        if _IS_SURELY_GALLERY(keys) or (named.is_of_this_page and is_photo):
             return None
         is_rich = len(self._shown) >= _FEW_PICTURES
         is_state = _IS_COLLECTION(keys) or (not IS_GALLERY(keys) and self._counts[_path(keys)] > _MANY_PICTURES)
@@ -107,20 +121,20 @@ class Mentions:
 
     def _is_own(self, keys: str, url: str) -> bool:
         """On a page that shows its pictures, one that it only names needs evidence."""
-        if looks.is_drawing(url) or looks.is_named_like_junk(url):
+        if urls.is_drawing(url) or interface.names_a_file(urls.path_and_query(url)):
             return False
-        if IS_GALLERY(keys) or ((keys.startswith("data ") or _IS_PRODUCT(keys)) and looks.is_photo(url)):
+        if IS_GALLERY(keys) or ((keys.startswith("data ") or _IS_PRODUCT(keys)) and urls.is_photo(url)):
             return True
-        if _IS_SETTING(keys) or looks.speaks_of_interface(keys):
+        if _IS_SETTING(keys) or interface.names_a_part(keys):
             return False
-        return _family(url) in self._families or " list" in keys or (looks.is_photo(url) and "," not in keys)
+        return _family(url) in self._families or " list" in keys or (urls.is_photo(url) and "," not in keys)
 
     def _may_be_own(self, keys: str, url: str) -> bool:
-        if looks.is_photo(url):
+        if urls.is_photo(url):
             return not (self._shown and _IS_SETTING(keys) and not IS_GALLERY(keys))
-        if self._shown and not IS_GALLERY(keys) and looks.is_named_like_junk(url):
+        if self._shown and not IS_GALLERY(keys) and interface.names_a_file(urls.path_and_query(url)):
             return False
-        return not _IS_SETTING(keys) and not (looks.is_drawing(url) and "?" in url)
+        return not _IS_SETTING(keys) and not (urls.is_drawing(url) and "?" in url)
 
     @cached_property
     def _shown(self) -> list[Picture]:
@@ -128,9 +142,9 @@ class Mentions:
         return [
             picture
             for group, picture in self._found
-            if not picture.reason
-            and (picture.doubt is not Doubt.SUSPECT or looks.is_photo(picture.sightings[0].url))
-            and any(shown.visible and shown.in_content for shown in group)
+            if picture.may_count
+            and (not picture.sign or urls.is_photo(picture.sightings[0].url))
+            and any(named.in_content for named in group)
         ]
 
     @cached_property
@@ -142,21 +156,21 @@ class Mentions:
     def _own_paths(self) -> set[str]:
         """Where the page's data keeps the pictures that it shows as its own. Their neighbours are its own too."""
         return {
-            _path(shown.keys)
+            _path(named.keys)
             for group, picture in self._found
-            if picture.standing and not picture.reason and looks.is_photo(picture.sightings[0].url)
-            for shown in group
-            if " list" in shown.keys and not shown.reason and not _IS_COLLECTION(shown.keys.partition(" list")[0])
+            if picture.standing and picture.may_count and urls.is_photo(picture.sightings[0].url)
+            for named in group
+            if " list" in named.keys and not named.reason and not _IS_COLLECTION(named.keys.partition(" list")[0])
         }
 
     @cached_property
     def _counts(self) -> Counter[str]:
         """Of the pictures under each path of keys."""
-        return Counter(_path(group[0].keys) for group, _ in self._found if not group[0].visible)
+        return Counter(_path(group[0].keys) for group, _ in self._found if group[0].is_named)
 
     @cached_property
     def _families(self) -> set[str]:
-        declared = [picture for _, picture in self._found if picture.standing and not picture.reason]
+        declared = [picture for _, picture in self._found if picture.standing and picture.may_count]
         return {_family(picture.sightings[0].url) for picture in self._shown + declared}
 
 

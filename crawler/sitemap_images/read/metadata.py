@@ -6,8 +6,8 @@ from typing import Any
 
 from sitemap_images import dates, urls
 from sitemap_images.model.facts import Facts
+from sitemap_images.model.limits import ICON_PIXELS
 from sitemap_images.model.reasons import Reason, Source
-from sitemap_images.read import looks
 from sitemap_images.read.document import Element
 from sitemap_images.read.markup import Markup
 from sitemap_images.read.srcset import Candidate
@@ -34,14 +34,14 @@ def read_head(markup: Markup, facts: Facts) -> None:
 
 
 def _read_icon(element: Element, markup: Markup) -> None:
-    if shown := markup.add([Candidate(element.get("href", ""))], Source.SRC):
-        shown.reason = Reason.ICON
+    if found := markup.add([Candidate(element.get("href", ""))], Source.SRC):
+        found.reason = Reason.ICON
 
 
 def _read_meta(element: Element, markup: Markup, facts: Facts) -> None:
     name = (element.get("property") or element.get("name") or "").strip().lower()
     if name in _SHARE_IMAGES:
-        markup.add([Candidate(element.get("content", ""))], Source.OPEN_GRAPH, visible=False)
+        markup.add([Candidate(element.get("content", ""))], Source.OPEN_GRAPH, is_named=True)
     elif name in _MODIFIED:
         facts.modified = max(facts.modified, dates.w3c(element.get("content", "")), key=dates.timestamp)
 
@@ -61,10 +61,11 @@ def read_json_ld(text: str, markup: Markup, facts: Facts) -> bool:
         reference = _text(image.get("contentUrl") or image.get("url"))
         if "#" in reference and not urls.is_image_file(reference):  # the id of another node
             continue
-        if shown := markup.add([Candidate(reference)], Source.JSON_LD, visible=False):
+        if found := markup.add([Candidate(reference)], Source.JSON_LD, is_named=True):
             small = _text(image.get("thumbnailUrl") or image.get("thumbnail"), "contentUrl", "url")
-            shown.stand_ins += markup.sightings([Candidate(small)], Source.JSON_LD)
-            shown.reason = reason or looks.too_small(_pixels(image.get("width")), _pixels(image.get("height")))
+            found.stand_ins += markup.sightings([Candidate(small)], Source.JSON_LD)
+            sides = [side for name in ("width", "height") if (side := _pixels(image.get(name)))]
+            found.reason = reason or (Reason.ICON if sides and min(sides) <= ICON_PIXELS else None)
     return True
 
 

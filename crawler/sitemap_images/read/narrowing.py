@@ -1,11 +1,11 @@
 """--within and --without: the parts of a page that its pictures are taken from."""
 
+from sitemap_images.pictures.occurrence import Occurrence
 from sitemap_images.read.document import Element
 from sitemap_images.read.selectors import Matcher
-from sitemap_images.read.shown import Shown
 
 
-def mark(elements: list[Shown], matcher: Matcher, within: tuple[str, ...], without: tuple[str, ...]) -> None:
+def mark(elements: list[Occurrence], matcher: Matcher, within: tuple[str, ...], without: tuple[str, ...]) -> None:
     """Set `is_outside` on what the selectors leave out. What no element holds is outside any `within`."""
     if not within and not without:
         return
@@ -16,5 +16,5 @@ def mark(elements: list[Shown], matcher: Matcher, within: tuple[str, ...], witho
         line = [element, *element.iterancestors()]
         return unwanted.isdisjoint(line) and not (within and wanted.isdisjoint(line))
 
-    for shown in elements:
-        shown.is_outside = not any(map(is_taken, shown.elements)) if shown.elements else bool(within)
+    for occurrence in elements:
+        occurrence.is_outside = not any(map(is_taken, occurrence.elements)) if occurrence.elements else bool(within)

@@ -9,6 +9,8 @@ from msgspec import Struct
 from sitemap_images import records, urls
 from sitemap_images.model.facts import Facts, Picture
 from sitemap_images.model.reasons import Source
+from sitemap_images.pictures import candidates, fold, spellings
+from sitemap_images.pictures.sizes import size
 from sitemap_images.read import (
     appearance,
     controls,
@@ -16,29 +18,26 @@ from sitemap_images.read import (
     extractor,
     head,
     links,
+    mentions,
     metadata,
     narrowing,
-    pictures,
     scripts,
-    spellings,
     styles,
     visible,
 )
-from sitemap_images.read.boxes import Boxes
 from sitemap_images.read.directives import Directives
 from sitemap_images.read.document import Document, Element, as_utf8, contained
 from sitemap_images.read.literals import HINT
 from sitemap_images.read.markup import Markup, fragment
-from sitemap_images.read.references import Resolver, is_whole
+from sitemap_images.read.references import Resolver
 from sitemap_images.read.renditions import Named
 from sitemap_images.read.selectors import Matcher
 from sitemap_images.read.sources import IMAGE_TAGS
 from sitemap_images.read.srcset import Candidate
 from sitemap_images.site import Site
-from sitemap_images.sizes import size
 
 # Raise it when the same bytes would give other facts: stored pages are then read again.
-VERSION = 2
+VERSION = 3
 GOOGLEBOT_READS = 2 * 1024 * 1024
 
 _CHALLENGE = re.compile(
@@ -86,10 +85,11 @@ def read(reading: Reading) -> Facts:
     encoding, source = as_utf8(reading.content_type, reading.body)
     document = Document(source, for_parsel=bool(reading.extractor))
     served = _read_served(document, encoding, reading, facts, robots)
-    facts.pictures, facts.proofs = pictures.fold(served.shown), spellings.proofs(served.shown)
+    facts.pictures = mentions.pictures(served.found)
     if reading.rendered is not None:
         document = Document(reading.rendered, for_parsel=bool(reading.extractor))
         _add_rendered(document, reading, served, facts, robots)
+    facts.pairs, facts.proofs = candidates.propose(facts.pictures), spellings.proofs(facts.pictures)
     links.finish(facts)
     facts.noindex, facts.noimageindex, facts.nofollow = robots.noindex, robots.noimageindex, robots.nofollow
     facts.unavailable_after = robots.unavailable_after
@@ -114,8 +114,8 @@ def _read_served(document: Document, encoding: str, reading: Reading, facts: Fac
     resolver = Resolver(reading.site, head.base(document, reading.url), encoding)
     targets = _read_outline(document, resolver, facts, robots)
     matcher = Matcher(document)
-    rules, boxes = _styles(matcher, resolver, reading, facts)
-    markup = _read_markup(document, resolver, targets, reading, facts, boxes)
+    rules = _styles(matcher, resolver, reading, facts)
+    markup = _read_markup(document, resolver, targets, reading, facts)
 
     payload: list[str] = []
     runs_code = False
@@ -124,7 +124,7 @@ def _read_served(document: Document, encoding: str, reading: Reading, facts: Fac
     if payload:
         markup.add_named(scripts.scan("".join(payload), json=True), Source.JSON, None)
     facts.scripts = list(dict.fromkeys(facts.scripts))
-    for background in styles.applied(rules, matcher, boxes):
+    for background in styles.applied(rules, matcher):
         markup.add_background(background)
 
     title = visible.title(document)
@@ -135,7 +135,7 @@ def _read_served(document: Document, encoding: str, reading: Reading, facts: Fac
     facts.shape = _shape(title, targets, markup)
     if reading.template:
         facts.template = _template(document, reading.url, facts.scripts)
-    narrowing.mark(markup.shown, matcher, reading.within, reading.without)
+    narrowing.mark(markup.found, matcher, reading.within, reading.without)
     _extract(reading, markup)
     return markup
 
@@ -157,10 +157,9 @@ def _read_markup(
     targets: dict[str, str],
     reading: Reading,
     facts: Facts,
-    boxes: Boxes | None = None,
 ) -> Markup:
     tags_before = _early_images(document) if reading.audit else None
-    markup = Markup(document, resolver, targets, css_size=boxes.of if boxes else None, tags_before=tags_before)
+    markup = Markup(document, resolver, targets, tags_before=tags_before)
     markup.gather()
     metadata.read_head(markup, facts)
     if markup.files:
@@ -168,18 +167,15 @@ def _read_markup(
     return markup
 
 
-def _styles(
-    matcher: Matcher, resolver: Resolver, reading: Reading, facts: Facts
-) -> tuple[list[styles.StyleRule], Boxes]:
-    """The image rules of the page's styles and of those of its stylesheets that we have, and the sizes they set."""
+def _styles(matcher: Matcher, resolver: Resolver, reading: Reading, facts: Facts) -> list[styles.StyleRule]:
+    """The image rules of the page's styles and of those of its stylesheets that we have."""
     texts = [text for element in matcher.document.elements("style") if (text := element.text)]
     inline = [styles.sheet(text) for text in texts]
     imported = [url for sheet in inline for url in map(resolver.url, sheet.imports) if url]
     facts.stylesheets = list(dict.fromkeys(facts.stylesheets + imported))
     facts.styled_by = [url for url in facts.stylesheets if styles.offered(reading.sheets, url)]
     linked = [styles.unpack(styles.offered(reading.sheets, url)) for url in facts.styled_by]
-    rules = [rule for sheet in inline + linked for rule in sheet.rules]
-    return rules, Boxes(matcher, texts, [sheet.sizes for sheet in linked])
+    return [rule for sheet in inline + linked for rule in sheet.rules]
 
 
 def _extract(reading: Reading, markup: Markup) -> None:
@@ -201,6 +197,8 @@ def _script(element: Element, markup: Markup, facts: Facts, payload: list[str]) 
     elif (chunk := scripts.next_chunk(code)) is not None:
         payload.append(chunk)
     elif HINT.search(code):
+        if element.get("id") == "__NUXT_DATA__":
+            code = scripts.nuxt_payload(code)
         named, source = (_remembered_in if len(code) < _MAX_REMEMBERED_SCRIPT else _named_in)(code, is_code)
         markup.add_named(named, source, element)
     return is_code
@@ -220,25 +218,25 @@ _remembered_in = lru_cache(maxsize=64)(_named_in)  # a theme puts the same scrip
 
 def _add_rendered(document: Document, reading: Reading, served: Markup, facts: Facts, robots: Directives) -> None:
     """The page as a browser showed it, with its scripts run and its styles inlined."""
-    known = {*facts.links, *pictures.keys(facts.pictures)}
+    known = {*facts.links, *fold.keys(facts.pictures)}
     stylesheets, script_urls = list(facts.stylesheets), list(facts.scripts)
     resolver = Resolver(reading.site, head.base(document, reading.url))
     markup = _read_markup(document, resolver, _read_outline(document, resolver, facts, robots), reading, facts)
     facts.not_found = visible.says_not_found(document, visible.title(document), reading.url)
-    narrowing.mark(markup.shown, Matcher(document), reading.within, reading.without)
+    narrowing.mark(markup.found, Matcher(document), reading.within, reading.without)
     _extract(reading, markup)
-    served.add_rendered(markup.shown)
-    facts.pictures, facts.proofs = pictures.fold(served.shown), spellings.proofs(served.shown)
+    served.add_rendered(markup.found)
+    facts.pictures = mentions.pictures(served.found)
     facts.stylesheets, facts.scripts, facts.rendered = stylesheets, script_urls, True
     links.finish(facts)
     facts.gained = not known.issuperset(facts.links) or any(
-        not picture.reason and known.isdisjoint(pictures.keys([picture])) for picture in facts.pictures
+        picture.may_count and known.isdisjoint(fold.keys([picture])) for picture in facts.pictures
     )
 
 
 def _add_fingerprints(document: Document, reading: Reading, facts: Facts) -> None:
     """What tells a page with something new from a copy, whatever tokens its markup holds."""
-    best = [picture.sightings[0].url for picture in facts.pictures if not picture.reason]
+    best = [picture.sightings[0].url for picture in facts.pictures if picture.may_count]
     text = visible.take_text(document)
     facts.picture_marks = sorted({records.fingerprint(size(url).key) & _MARK_BITS for url in best})
     facts.wording = visible.wording(text, reading.url)
@@ -249,10 +247,10 @@ def _add_fingerprints(document: Document, reading: Reading, facts: Facts) -> Non
 
 def _shape(title: str, targets: dict[str, str], markup: Markup) -> int:
     """Alike for one page that is served at ever deeper paths; 0 if it has no relative link to lead there."""
-    relative = sorted({each.partition("?")[0] for each in targets if each[:1] != "/" and not is_whole(each)})
+    relative = sorted({each.partition("?")[0] for each in targets if each[:1] != "/" and not urls.is_whole(each)})
     if not relative:
         return 0
-    names = [shown.own[0].url.rpartition("/")[2] for shown in markup.shown if shown.own]
+    names = [each.own[0].url.rpartition("/")[2] for each in markup.found if each.own]
     return records.fingerprint("\n".join([title, *relative, *names]))
 
 
@@ -277,6 +275,6 @@ def _early_images(document: Document) -> int:
 
 
 def _image_host(found: list[Picture]) -> str:
-    origins = Counter(urls.origin(each.sightings[0].url) for each in found if not each.reason)
+    origins = Counter(urls.origin(each.sightings[0].url) for each in found if each.may_count)
     origin, count = max(origins.items(), key=lambda item: item[1], default=("", 0))
     return urls.host(origin + "/") if count * 2 > origins.total() else ""

@@ -66,7 +66,7 @@ class Resolver:
             if address.lstrip().startswith("?"):  # it means something else on each page
                 targets[reference] = self._target(address)
                 continue
-            memory = known if is_whole(address) else nearby
+            memory = known if urls.is_whole(address) else nearby
             if (target := memory.get(address)) is None:
                 target = memory[address] = self._target(address)
             targets[reference] = target
@@ -81,11 +81,6 @@ class Resolver:
             if _DOWNLOAD(path.partition("?")[0].rpartition(".")[2]):
                 return NOWHERE
         return self.site.page(url) or NOWHERE
-
-
-def is_whole(reference: str) -> bool:
-    """Whether a reference means the same on every page of an origin."""
-    return reference.startswith(("/", "http://", "https://"))
 
 
 @lru_cache(maxsize=32)

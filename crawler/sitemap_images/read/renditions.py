@@ -9,26 +9,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sitemap_images import urls
-from sitemap_images.read import names
 from sitemap_images.read.mentions import IS_GALLERY
-from sitemap_images.read.shown import FULL
 from sitemap_images.read.srcset import Candidate
 from sitemap_images.read.structure import Node
+from sitemap_images.rules.size_words import PLAIN, WIDTHS
 
 _STEP = 1.2  # the least factor between the widths of two renditions
 _MAX_LEVELS = 6  # above an image, whose keys and links speak of it
-_PLAIN = FULL // 2  # the rank of the size that has no name of its own
-_RANKS = {
-    word: rank
-    for rank, words in {
-        1: "thumb thumbnail tiny mini preview low lowres lo icon xs micro lqip",
-        2: "small sm s mobile phone square",
-        3: "medium md m mid tablet normal regular standard default portrait landscape webp avif jpg jpeg png",
-        FULL - 1: "large lg l big desktop wide retina xl xlarge xxl huge high",
-        FULL: "full fullsize zoom orig original hires hi highres master super max raw",
-    }.items()
-    for word in words.split()
-}
+_RANKS = WIDTHS | {"s": WIDTHS["small"], "l": WIDTHS["large"]}
+_RANKS |= dict.fromkeys(
+    ("m", "default", "portrait", "landscape", "webp", "avif", "jpg", "jpeg", "png"), WIDTHS["medium"]
+)
+del _RANKS["thumbnails"], _RANKS["thumbs"]  # as keys, these hold many pictures or many sizes
 _GENERIC = frozenset(("src", "srcset", "url", "uri", "href", "path", "file", "source", "image", "img", "photo"))
 _GENERIC |= {"picture", "res", "resolution", "size", "extra", "x", "w", "link"}
 _HOLDS_SIZES = re.compile(
@@ -36,6 +28,7 @@ _HOLDS_SIZES = re.compile(
 ).search
 _IS_ONE_IMAGE = re.compile(r"\b(?:image|img|photo|picture|cover|hero|thumbnail|asset|poster)$").search
 _MAY_GIVE_WIDTH = re.compile(r"idth|w[\"']?:").search
+_IDS = re.compile(r"[0-9a-f]{8,}|\d{6,}").findall
 _WORDS = re.compile(r"\d+x\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _LINK_KEY = re.compile(
     r"(?:(?:product|page|canonical|website|web|item|post|article|story|details?|target|pdp|relative|full|seo)_?){0,3}"
@@ -123,8 +116,8 @@ def _is_file(address: str) -> bool:
 
 
 def _width(node: Node, items: list[_Item]) -> int:
-    """The width that an object gives for its one image, which is then its rank."""
-    if node.is_list or len(items) > 1 or len(items[0].named.sizes) > 1 or _rank(items[0].key) not in (_PLAIN, None):
+    """The width that an object gives for its one image."""
+    if node.is_list or len(items) > 1 or len(items[0].named.sizes) > 1 or _rank(items[0].key) not in (PLAIN, None):
         return 0
     if not _MAY_GIVE_WIDTH(node.code, node.start, node.end):
         return 0
@@ -151,7 +144,7 @@ def _merged(node: Node, items: list[_Item]) -> list[_Item]:
     left = []
     for same in alike.values():
         keys = [item.key for item in same]
-        are_sizes = any(_rank(key) != _PLAIN or _HOLDS_SIZES(key) for key in keys) and len(set(keys)) == len(keys)
+        are_sizes = any(_rank(key) != PLAIN or _HOLDS_SIZES(key) for key in keys) and len(set(keys)) == len(keys)
         left += [_join(same)] if are_sizes else same
     return left
 
@@ -178,8 +171,8 @@ def _are_renditions(node: Node, items: list[_Item]) -> bool:
 
 def _are_sizes_of_one_id(items: list[_Item]) -> bool:
     """Whether most keys name a size and none a number, and all the files have one id."""
-    ids = [set(filter(names.is_opaque, names.words(item.named.sizes[0].url.rpartition("/")[2]))) for item in items]
-    sized = sum(_rank(item.key) not in (None, _PLAIN) for item in items)
+    ids = [set(_IDS(item.named.sizes[0].url.rpartition("/")[2])) for item in items]
+    sized = sum(_rank(item.key) not in (None, PLAIN) for item in items)
     is_numbered = any(item.key[-1:].isdigit() and not _rank(item.key) for item in items)
     return sized * 2 > len(items) and not is_numbered and bool(ids[0].intersection(*ids))
 
@@ -190,7 +183,7 @@ def _are_apart(widths: list[int], factor: float) -> bool:
 
 def _join(items: list[_Item]) -> _Item:
     sizes = [
-        replace(each, width=each.width or item.width or _rank(item.key) or 0)
+        replace(each, width=each.width or item.width, hint=each.hint or _rank(item.key) or 0)
         for item in items
         for each in item.named.sizes
     ]
@@ -204,7 +197,7 @@ def _join(items: list[_Item]) -> _Item:
 
 @lru_cache(maxsize=4_096)
 def _rank(key: str) -> int | None:
-    """The width that a key gives its image, or one to rank it by. None if it speaks of no size or image."""
+    """The width that a key suggests for its image. None if it speaks of no size or image."""
     words = key.split()
     for word in words:
         number = word.partition("x")[0]
@@ -216,8 +209,8 @@ def _rank(key: str) -> int | None:
         return None
     ranks = [_RANKS[word] for word in words if word in _RANKS]
     if ranks:
-        return min(ranks) if min(ranks) < 3 else max(ranks)
-    return _PLAIN if _HOLDS_SIZES(key) or (words and words[-1] in _GENERIC) else None
+        return min(ranks) if min(ranks) < WIDTHS["medium"] else max(ranks)
+    return PLAIN if _HOLDS_SIZES(key) or (words and words[-1] in _GENERIC) else None
 
 
 @lru_cache(maxsize=4_096)

@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from sitemap_images import urls
 from sitemap_images.read import renditions, srcset, structure, styles
 from sitemap_images.read.literals import HINT, HOLE, IMAGE_SERVICES, literals
-from sitemap_images.read.references import is_whole
 from sitemap_images.read.renditions import Named
 from sitemap_images.read.srcset import Candidate
 
@@ -19,7 +19,9 @@ _MARKUP = re.compile(r"<(?:img|source|picture|a|div|video|span|figure|section|li
 _SRCSET = re.compile(r"\s[\d.]{1,8}[wx]\s*+(?:,|$)").search
 _NO_URL = re.compile(r"""[{}<>"`*|\\\x00-\x1f]|%[sdSD](?![0-9a-fA-F])|\$\d|\[\w+\]|/:\w|: |\s/""").search
 _LIST = re.compile(rf"((?i:\.(?:{urls.IMAGE_EXTENSIONS})))(?:\s*+[,;|]\s*+(?=[^,;|]++(?<=\w))|\s++(?=/|http))")
-_RESIZER = re.compile(rf"\?(?:.*&)?(?:url|src|href|file|image)=[^&]+\.(?:{urls.IMAGE_EXTENSIONS})(?:&|%3F|$)", re.I)
+_RESIZER = re.compile(
+    rf"\?(?:(?:.*&)?(?:url|src|href|file|image)=|/)[^&]+\.(?:{urls.IMAGE_EXTENSIONS})(?:&|%3F|$)", re.I
+)
 _ON_A_SERVICE = re.compile(rf"(?:https?:)?//(?!unsplash)[\w.-]+\.(?:{IMAGE_SERVICES})/.{{12,}}[^/]$").match
 _WIX_ID = re.compile(r"\w+~mv2\w*\.\w+$|[0-9a-f]{6}_[0-9a-f]{32}\.").match
 _NEXT_CHUNK = re.compile(r'\s*+self\.__next_f\.push\(\[1,\s*+(".*")\s*+\]\)[\s;]*+', re.S).fullmatch
@@ -32,6 +34,33 @@ def next_chunk(code: str) -> str | None:
         return str(json.loads(found[1])) if (found := _NEXT_CHUNK(code)) else None
     except ValueError:
         return None
+
+
+def nuxt_payload(text: str) -> str:
+    """Nuxt's data as nested JSON. It is written as one flat list, whose items point to their values by number."""
+    unused: set[int] = set()
+
+    def value(number: Any) -> Any:
+        if not isinstance(number, int) or not 0 <= number < len(items):
+            return None
+        item = items[number]
+        if not isinstance(item, dict | list):
+            return item
+        if number not in unused:  # it is in a circle, or has been written
+            return None
+        unused.remove(number)
+        if isinstance(item, dict):
+            return {key: value(each) for key, each in item.items()}
+        is_wrapped = len(item) == 2 and isinstance(item[0], str)  # as in ["Reactive", 4]
+        return value(item[1]) if is_wrapped else [value(each) for each in item]
+
+    try:
+        if not isinstance(items := json.loads(text), list):
+            return text
+        unused.update(range(len(items)))
+        return json.dumps(value(0), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return text
 
 
 def scan(code: str, *, json: bool = False, depth: int = 0) -> list[Named]:
@@ -87,5 +116,5 @@ def _named(sizes: Iterable[Candidate], piece: bool) -> Named | None:
     sizes = [each for each in sizes if names_an_image(each.url)]
     if not sizes or (piece and sizes[0].url.startswith(("-", "_", "@"))):  # the end of a file's name
         return None
-    sure = all(is_whole(each.url) and not (_ON_A_SERVICE(each.url) and "?" not in each.url) for each in sizes)
+    sure = all(urls.is_whole(each.url) and not (_ON_A_SERVICE(each.url) and "?" not in each.url) for each in sizes)
     return Named(sizes, piece or not sure)

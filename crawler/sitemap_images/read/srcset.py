@@ -18,11 +18,11 @@ class Candidate(Struct, frozen=True, array_like=True, gc=False):
     url: str
     width: int = 0
     density: float = 1
+    hint: int = 0  # the width that the name of its attribute or key suggests
 
     @property
-    def nominal_width(self) -> int:
-        """A width by which to rank a density."""
-        return int(min(self.density, 100) * 1_000) if self.density > 1 else 0
+    def suggested_width(self) -> int:
+        return self.hint or (int(min(self.density, 9) * 1_000) if self.density > 1 else 0)
 
 
 def parse(srcset: str) -> list[Candidate]:

@@ -1,8 +1,8 @@
 """The images that CSS names, and the elements of a page that show them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -11,8 +11,7 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from sitemap_images import urls
-from sitemap_images.read import boxes, css, selectors
-from sitemap_images.read.boxes import Box, Boxes, SizeRules
+from sitemap_images.read import css, selectors
 from sitemap_images.read.document import Element
 from sitemap_images.read.selectors import Matcher, Target
 from sitemap_images.read.srcset import Candidate
@@ -25,6 +24,7 @@ _NAMES_A_FILE = re.compile(r"""\((?:(?<=url\()\s*+["']?+(?!data:|#)|(?<=image-se
 _IMPORT = re.compile("@(?i:import)")
 _URL_OR_STRING = re.compile(r"""url\(\s*+(?:"([^"\n]*+)"|'([^'\n]*+)'|([^\s"'()]*+))\s*+\)|"[^"]*+"|'[^']*+'""", re.I)
 _LONE_BACKGROUND = re.compile(r"""background(?:-image)?: ?url\((["']?)([\w:/.?=&%~,-]+)\1\);?""").fullmatch
+_SETS_AN_IMAGE = re.compile(r"""(?<![\w-])background(?:-image)?\s*+:[^;]*url\((?!["']?data:)""", re.I).search
 _PROPERTIES = ("background", "background-image", "content")
 _GROUPING_RULE = re.compile(r"@(?:media|supports|layer|container|scope)(?![\w-])", re.I).match
 
@@ -39,7 +39,6 @@ class StyleRule(Struct, frozen=True, array_like=True):
 class Sheet(Struct, frozen=True):
     rules: tuple[StyleRule, ...] = ()
     imports: tuple[str, ...] = ()
-    sizes: SizeRules = SizeRules()
 
 
 class Background(Struct, gc=False):
@@ -48,7 +47,6 @@ class Background(Struct, gc=False):
     image: Image
     elements: list[Element]
     pseudo: bool  # it is a pseudo-element's, or shows only in a state such as :hover
-    box: Callable[[], Box]  # the largest of the elements'; it takes a search of every sheet
 
 
 def declared(style: str) -> list[Image]:
@@ -73,7 +71,7 @@ def digest(url: str, text: str) -> bytes:
     written = _sheet(text)
     rules = tuple(StyleRule(rule.target, tuple(map(resolved, rule.images))) for rule in written.rules)
     imports = tuple(filter(None, (urls.resolve(url, each) for each in written.imports)))
-    return pack(Sheet(rules, imports, boxes.shortened(boxes.size_rules(text))))
+    return pack(Sheet(rules, imports))
 
 
 @lru_cache(maxsize=256)
@@ -81,8 +79,7 @@ def merge(packed: tuple[bytes, ...]) -> bytes:
     """A stylesheet and those that it imports as one, packed; or nothing, if no page needs it."""
     sheets = list(map(unpack, packed))
     rules = tuple(rule for each in sheets for rule in each.rules)
-    sizes = boxes.joined([each.sizes for each in sheets])
-    return pack(Sheet(rules, sizes=sizes)) if rules or sizes != SizeRules() else b""
+    return pack(Sheet(rules)) if rules else b""
 
 
 def offered(sheets: dict[str, bytes], url: str) -> bytes:
@@ -103,14 +100,15 @@ def unpack(packed: bytes) -> Sheet:
     return msgpack.decode(packed, type=Sheet)
 
 
-def applied(rules: Iterable[StyleRule], matcher: Matcher, sizes: Boxes) -> Iterator[Background]:
-    """The images of the rules that match an element."""
+def applied(rules: Iterable[StyleRule], matcher: Matcher) -> Iterator[Background]:
+    """The images of the rules that match an element, unless its `style` attribute gives it another."""
     for rule in rules:
         if elements := matcher.matching(rule.target):
-            box = partial(sizes.around, elements, rule.target.pseudo_element)
             pseudo = rule.target.in_state or bool(rule.target.pseudo_element)
-            for image in rule.images:
-                yield Background(image=image, elements=elements, pseudo=pseudo, box=box)
+            if not pseudo:
+                elements = [each for each in elements if not _SETS_AN_IMAGE(each.get("style", ""))]
+            for image in rule.images if elements else ():
+                yield Background(image=image, elements=elements, pseudo=pseudo)
 
 
 def _sheet(text: str) -> Sheet:

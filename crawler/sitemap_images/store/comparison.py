@@ -13,6 +13,7 @@ class Baseline:
     output: int  # 0 if there is none
     dates: bool = True  # whether it is exact enough to date pages by
     is_upgrade: bool = False  # it was, or may have been, made by older rules
+    left_out_by: int = 0  # on an upgrade, the output that knows which pages the older rules left out
     has_moved: bool = False  # its pages had other URLs
 
 

@@ -10,10 +10,10 @@ from zlib import crc32
 
 from msgspec import Struct, msgpack
 
-from sitemap_images import sizes
 from sitemap_images.model.facts import LeftOut
 from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason, Source
+from sitemap_images.pictures import sizes
 from sitemap_images.records import fingerprint, zstd
 
 BATCH = 20_000
@@ -91,6 +91,14 @@ def seed(db: sqlite3.Connection, output: int, pages: Iterable[tuple[str, str, Ve
         if len(counts) > BATCH:
             add_counts()
     add_counts()
+
+
+def add_known(db: sqlite3.Connection, output: int, source: int, images: Iterable[str]) -> None:
+    """Note what the site has had, so that it dates no page: the pictures of another output, and these images."""
+    db.execute(
+        "INSERT OR IGNORE INTO pictures SELECT ?, key, 0, rotates FROM pictures WHERE output = ?", (output, source)
+    )
+    db.executemany("INSERT OR IGNORE INTO pictures VALUES (?, ?, 0, 1)", ((output, key(image)) for image in images))
 
 
 def listed(db: sqlite3.Connection, output: int) -> Iterator[tuple[str, str, Verdicts]]:

@@ -58,7 +58,7 @@ def convert(db: sqlite3.Connection) -> None:
 
 def _convert_publish(db: sqlite3.Connection, output: Output, notes: dict[str, Any]) -> None:
     site = _site(db)
-    entries.seed(db, output.id, _entries(db, site, output.id))
+    entries.seed(db, output.id, _entries(db, site))
     db.execute("INSERT OR IGNORE INTO pictures SELECT ?, key, 0, 0 FROM pictures_1", (output.id,))
     db.execute("INSERT INTO unannounced SELECT ?, url, 0 FROM unannounced_1", (output.id,))
     [pictures] = db.execute("SELECT count(*) FROM pictures WHERE pages > 0").fetchone()
@@ -73,7 +73,6 @@ def _convert_publish(db: sqlite3.Connection, output: Output, notes: dict[str, An
         pictures=pictures,
         root=site.root,
         public=site.public,
-        is_format_1=True,
     )
     output.publishes = 2
     output.falls = [Fall(*each) for each in notes.get("falls", [])]
@@ -106,7 +105,7 @@ def _shared_folder(db: sqlite3.Connection, query: str) -> str:
     return folder
 
 
-def _entries(db: sqlite3.Connection, site: Site, output: int) -> Iterator[tuple[str, str, Verdicts]]:
+def _entries(db: sqlite3.Connection, site: Site) -> Iterator[tuple[str, str, Verdicts]]:
     for url, found, packed in db.execute("SELECT url, found, images FROM entries_1 ORDER BY url"):
         marks = {mark for (mark,) in struct.iter_unpack("<I", packed)}
         row = db.execute("SELECT record FROM pages WHERE url = ?", (site.crawled(url),)).fetchone()
@@ -114,13 +113,10 @@ def _entries(db: sqlite3.Connection, site: Site, output: int) -> Iterator[tuple[
         listed: dict[str, Source | None] = {}
         for picture in facts.pictures:
             seen = [(site.published(each.url), each.source) for each in picture.sightings]
-            kept = [(image, source) for image, source in seen if crc32(image.encode()) in marks]
-            for image, source in kept:
-                listed.setdefault(image, source)
-            if seen and not kept:  # left out then, so no news if it is listed now
-                db.execute("INSERT OR IGNORE INTO pictures VALUES (?, ?, 0, 1)", (output, entries.key(seen[0][0])))
+            for image, source in seen:
+                if crc32(image.encode()) in marks:
+                    listed.setdefault(image, source)
         yield url, found, Verdicts(list(listed), list(listed.values()))
-    db.execute("UPDATE pictures SET rotates = 0 WHERE key IN (SELECT key FROM pictures_1)")
 
 
 def _digest(folder: str, names: list[str]) -> str:

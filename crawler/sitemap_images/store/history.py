@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sitemap_images import dates, records
 from sitemap_images.model.pages import Entry
-from sitemap_images.model.reasons import Reason, Source
+from sitemap_images.model.reasons import Cause, Reason, Source
 from sitemap_images.site import Site
 from sitemap_images.store import entries, outputs
 from sitemap_images.store.comparison import Baseline, Difference
@@ -35,13 +35,6 @@ _TOTALS = """
 _ENTERED = "SELECT key FROM totals WHERE before = 0"
 _LEFT = "SELECT key FROM totals WHERE before > 0 AND before + step <= 0"
 
-# On the night after an upgrade, these show that the site or its owner took something out, and not our new rules.
-_THE_SITES_DOING = {
-    Reason.ROBOTS, Reason.GOOGLEBOT, Reason.EXCLUDED, Reason.LIMIT, Reason.REDIRECT, Reason.GONE, Reason.DENIED,
-    Reason.FAILED, Reason.NOT_HTML, Reason.LOGIN, Reason.NOINDEX, Reason.NOIMAGEINDEX, Reason.OTHER_HOST,
-    Reason.UNLISTED, Reason.SELECTOR,
-}  # fmt: skip
-_NOT_FETCHED_ANY_MORE = {Reason.TRAP, Reason.ACTION, Reason.FILTER}
 _SHOWN = (Source.SRC, Source.SRCSET, Source.LAZY, Source.NOSCRIPT, Source.LINK, Source.RENDERED, None)
 
 
@@ -192,7 +185,7 @@ class History:
 
         has_news, is_upgrade = self._has_news(entry, gained, before), self.baseline.is_upgrade
         if was_listed and reason:
-            self._note_page(url, "page removed", reason, is_news=not is_upgrade or reason in _THE_SITES_DOING)
+            self._note_page(url, "page removed", reason, is_news=not is_upgrade or _is_the_sites_doing(reason))
         elif not was_listed and not reason:
             self._note_page(url, "page added", None, is_news=not is_upgrade or has_news)
         elif steps:
@@ -215,6 +208,10 @@ class History:
 
     def _has_news(self, entry: Entry, images: list[str], before: Verdicts) -> bool:
         """Whether the site never had one of these pictures, in any size."""
+        if images and self.baseline.left_out_by:
+            reason = entries.why_left_out(self.db, self.baseline.left_out_by, entry.url)
+            if (reason and reason.cause is Cause.JUDGED) or self._is_known(key(entry.url)):  # it passed for an image
+                return False
         for image in images:
             if self._is_known(key(image)):
                 continue
@@ -226,7 +223,8 @@ class History:
             # Older rules cannot have missed a plain `src`; what else is new to us may have been there all along.
             if self.baseline.is_upgrade and Source.SRC not in sizes.values():
                 continue
-            if not any(map(self._is_known, sizes)):
+            folded = [key(each.url) for each in entry.left_out if each.listed_as == image]
+            if not any(map(self._is_known, [*sizes, *folded])):
                 return True
         return False
 
@@ -254,8 +252,8 @@ class History:
             if is_named and reason is Reason.REMOVED:
                 reason = Reason.OTHER_SIZE
             is_loss = reason is not Reason.OTHER_SIZE
-            if self.baseline.is_upgrade and reason not in _THE_SITES_DOING:
-                is_loss = source in _SHOWN and not is_named and reason not in _NOT_FETCHED_ANY_MORE
+            if self.baseline.is_upgrade and not _is_the_sites_doing(reason):
+                is_loss = source in _SHOWN and not is_named and reason.cause is not Cause.JUDGED
             verdicts.append((reason, is_loss, number))
         self.db.executemany("UPDATE picture_steps SET reason = ?, is_loss = ? WHERE rowid = ?", verdicts)
         self.db.execute(
@@ -269,6 +267,11 @@ class History:
 
     def _count(self, query: str, *values: object) -> int:
         return int(self.db.execute(f"SELECT count(*) FROM ({query})", values).fetchone()[0])
+
+
+def _is_the_sites_doing(reason: Reason) -> bool:
+    """On the night after an upgrade, what is merely absent may be absent by our new rules."""
+    return not reason.is_ours and reason not in (Reason.REMOVED, Reason.UNLINKED)
 
 
 def _later(declared: str, found: str) -> str:

@@ -24,10 +24,6 @@ class StoredJob(NamedTuple):
     output: Output
 
     @property
-    def has_account(self) -> bool:
-        return self.output.publish is not None and not self.output.publish.is_format_1
-
-    @property
     def sitemap(self) -> Path:
         """The root file of its last publish; with none, its folder."""
         return Path(self.output.folder, *self.output.publish.files[-1:] if self.output.publish else ())

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sitemap_images.store import format1
+from sitemap_images.store import format1, format2
 
 
 class Step(NamedTuple):
@@ -58,4 +58,5 @@ MIGRATIONS = [
         """,
         format1.convert,
     ),
+    Step("DELETE FROM assets WHERE kind LIKE 'probe %'", format2.convert),
 ]

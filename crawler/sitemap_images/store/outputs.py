@@ -30,7 +30,7 @@ class Publish(Struct):
     url: str = ""  # where the root file is served
     options: dict[str, str] = {}  # those that decide what is listed, where not at their defaults
     is_first: bool = False
-    is_format_1: bool = False  # made by 0.1.0, which chose pictures by other rules
+    rules: int = 0  # the version of the rules that chose its pictures; 0 before they were counted
 
     @property
     def site(self) -> Site:

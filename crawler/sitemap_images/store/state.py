@@ -126,6 +126,13 @@ class State:
         query = "SELECT record FROM pages WHERE run = ? AND length(record)"
         return (self._dictionary.loaded(record) for (record,) in self.db.execute(query, (self.run,)))
 
+    def all_records(self) -> Iterator[bytes]:
+        """Of earlier runs too."""
+        return (
+            self._dictionary.loaded(each)
+            for (each,) in self.db.execute("SELECT record FROM pages WHERE length(record)")
+        )
+
     def urls(self) -> Iterator[str]:
         return (url for (url,) in self.db.execute("SELECT url FROM pages WHERE run = ?", (self.run,)))
 

@@ -11,6 +11,8 @@ from sitemap_images.records import zstd
 from sitemap_images.web.messages import FetchError
 
 ACCEPT_ENCODING = "gzip, br, zstd"
+ACCEPT_WHEN_CUT = {"Accept-Encoding": "gzip, br"}  # zstd gives nothing until a block of up to 128 kB is whole
+
 _GZIP, _ZLIB, _RAW = 31, 15, -15
 _GZIP_MEMBER = re.compile(rb"\x1f\x8b")
 _ZSTD_FRAME = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # the second kind is skipped

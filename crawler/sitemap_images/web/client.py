@@ -97,13 +97,13 @@ class Client:
             request.method,
             URL(request.url, encoded=True),
             data=request.body,
-            headers=request.headers,
+            headers=bodies.ACCEPT_WHEN_CUT | request.headers if request.partial else request.headers,
             allow_redirects=False,
             proxy=self._routes[route],
             ssl=self._tls if request.url.startswith("https:") else True,
         ) as stream:
             response = Response(request.url, stream.status, stream.headers)
-            if response.ok and (response.is_html or not request.html_only):
+            if (response.ok or request.error_body) and (response.is_html or not request.html_only):
                 await _read_body(stream, response, request)
             return response
 

@@ -53,6 +53,7 @@ class Request(Struct, frozen=True):
     limit: int = MAX_BODY_BYTES
     partial: bool = False  # a body past the limit is cut there, not refused
     html_only: bool = False  # any other body is left unread
+    error_body: bool = False  # the body of an error is read too
     anonymous: bool = False  # without the job's credentials
     robots: bool = True  # subject to robots.txt
     retry: bool = True
@@ -88,6 +89,10 @@ class Response(Struct):
     @property
     def is_gone(self) -> bool:
         return self.status in REMOVED
+
+    @property
+    def forbids_storing(self) -> bool:
+        return "no-store" in self.header("Cache-Control").lower()
 
     @property
     def refuses_us(self) -> bool:

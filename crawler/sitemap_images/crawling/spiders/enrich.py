@@ -15,13 +15,13 @@ from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.sitemaps import Absent, Denied, Sitemaps, fetch_sitemap
 from sitemap_images.model.errors import Failed, UsageError
 from sitemap_images.model.reasons import Reason
+from sitemap_images.pictures.sizes import size
 from sitemap_images.publish import guards
 from sitemap_images.publish.guards import Counts
 from sitemap_images.site import Site
 from sitemap_images.sitemap.enrich import enrich
 from sitemap_images.sitemap.parse import BadSitemap, pages
 from sitemap_images.sitemap.walk import SitemapFile, walk
-from sitemap_images.sizes import size
 from sitemap_images.store import outputs
 from sitemap_images.store.spool import Spool
 

@@ -9,11 +9,12 @@ from sitemap_images.crawling.spider import SiteSpider
 from sitemap_images.engine import opening
 from sitemap_images.engine.choosing import SiteChooser
 from sitemap_images.engine.crawl import Crawl
-from sitemap_images.model.explanation import Explained, Explanation, Seen
+from sitemap_images.model.explanation import Explained, Explanation
 from sitemap_images.model.facts import Choice
 from sitemap_images.model.limits import MAX_IMAGES_PER_PAGE
 from sitemap_images.model.pages import Decided
 from sitemap_images.model.reasons import Reason
+from sitemap_images.publish.explain import sizes_of
 
 
 class ExplainSpider(SiteSpider):
@@ -51,8 +52,10 @@ class ExplainSpider(SiteSpider):
             if choice.listed and room <= 0:
                 choice = Choice(choice.picture, [], Reason.TOO_MANY)
             room -= len(choice.listed)
-            seen = [Seen(published(each.url), each.source) for each in dict.fromkeys(choice.picture.sightings)]
-            pictures.append(Explained([published(each.url) for each in choice.listed], choice.reason, seen))
+            seen = sizes_of(choice.picture, published, {each.url: evidence for each, evidence in choice.folded})
+            pictures.append(
+                Explained([published(each.url) for each in choice.listed], choice.reason, seen, choice.evidence)
+            )
         reason = decided.reason or (None if room < MAX_IMAGES_PER_PAGE else Reason.NO_PICTURES)
         home = None if reason else published(Duplicates(crawl.context.state, crawl.scope).home.get(url, url))
         return Explanation(

@@ -12,7 +12,6 @@ from sitemap_images.engine.tasks import for_each, window
 from sitemap_images.engine.visitor import page_request
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.reasons import Reason
-from sitemap_images.read.directives import is_noindex
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.page import Reading
 from sitemap_images.site import Site
@@ -80,7 +79,7 @@ class ValidateSpider(SiteSpider):
             return None
         except (FetchError, Unreadable) as error:
             return Rule.PAGE_BROKEN, f"{url} ({error})"
-        if is_noindex(outline):
+        if outline.is_noindex:
             return Rule.PAGE_NOINDEX, url
         return (Rule.PAGE_REDIRECTS, f"{url} -> {outline.refresh}") if outline.refresh not in ("", url) else None
 

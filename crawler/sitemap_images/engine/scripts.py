@@ -8,10 +8,10 @@ from sitemap_images import urls
 from sitemap_images.choose.images import Chooser
 from sitemap_images.model.facts import Picture, Sighting
 from sitemap_images.model.reasons import Source
-from sitemap_images.read import pictures
-from sitemap_images.read.references import Resolver, is_whole
+from sitemap_images.pictures.occurrence import Occurrence
+from sitemap_images.read import mentions
+from sitemap_images.read.references import Resolver
 from sitemap_images.read.renditions import Named
-from sitemap_images.read.shown import Shown
 from sitemap_images.read.srcset import Candidate
 
 MAX_PICTURES_PER_SCRIPT = 5_000
@@ -43,10 +43,12 @@ class ScriptPictures:
             self._relative[script], bases = named, [page]
         else:
             named, bases = named[:MAX_PICTURES_PER_SCRIPT], [page, script, urls.origin(page) + "/"]
-            self._relative[script] = [each for each in named if not is_whole(each.sizes[0].url)]
+            self._relative[script] = [each for each in named if not urls.is_whole(each.sizes[0].url)]
         self._folders[script].add(urls.folder(page))
         resolvers = [Resolver(self.chooser.site, base) for base in bases]
-        found = pictures.fold([Shown(_guesses(each.sizes, resolvers), visible=False, keys=each.keys) for each in named])
+        found = mentions.pictures(
+            [Occurrence(_guesses(each.sizes, resolvers), is_named=True, keys=each.keys) for each in named]
+        )
         if not is_known:
             self._unshared[script] = [each.url for picture in found for each in picture.sightings]
         return found
@@ -65,6 +67,6 @@ def _guesses(sizes: list[Candidate], resolvers: list[Resolver]) -> list[Sighting
                 guess = url if number else each.url
                 found.setdefault(
                     url,
-                    Sighting(url, Source.EXTERNAL_SCRIPT, each.width or each.nominal_width, guess),
+                    Sighting(url, Source.EXTERNAL_SCRIPT, each.width, guess, each.suggested_width),
                 )
     return list(found.values())

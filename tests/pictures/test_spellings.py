@@ -2,16 +2,10 @@ import random
 
 import pytest
 
-from sitemap_images.choose.spellings import Spellings
-from sitemap_images.read.page import Reading, read
-from sitemap_images.site import Site
+from choosing import choose
+from servers import png
 
-ORIGIN = "https://shop.test"
 SIGNATURES = ["a81kd93jf02k", "zz71hd02ks8a", "p0o9i8u7y6t5", "m1n2b3v4c5x6", "q9w8e7r6t5y4", "l1k2j3h4g5f6"]
-
-
-def facts(html):
-    return read(Reading(Site(ORIGIN + "/"), ORIGIN + "/", html.encode()))
 
 
 def srcsets(small, large, names=("owl", "fox")):
@@ -22,9 +16,7 @@ def srcsets(small, large, names=("owl", "fox")):
 
 
 def folded(proving, *images):
-    spellings = Spellings(proof for page in proving for proof in facts(page).proofs)
-    pictures = spellings.fold(facts("".join(f'<img src="{url}">' for url in images)).pictures)
-    return [picture.sightings[0].url.removeprefix(ORIGIN) for picture in pictures]
+    return choose(*proving, "".join(f'<img src="{url}">' for url in images), file=lambda path: None).listed
 
 
 @pytest.mark.parametrize(
@@ -67,13 +59,14 @@ def test_a_linked_thumbnail_proves_it_too():
 
 
 def test_the_order_of_the_pages_does_not_matter():
-    pages = srcsets("/a/{}.jpg", "/b/{}.jpg") + srcsets("/b/{}.jpg", "/c/{}.jpg") + srcsets("/d/{}.jpg", "/c/{}.jpg")
+    pages = srcsets("/a/{}.jpg", "/c/{}.jpg") + srcsets("/b/{}.jpg", "/c/{}.jpg") + srcsets("/d/{}.jpg", "/c/{}.jpg")
     chance = random.Random(1)
     for _ in range(10):
         chance.shuffle(pages)
         assert folded(pages, "/a/elm.jpg", "/d/elm.jpg", "/c/elm.jpg", "/e/elm.jpg") == ["/c/elm.jpg", "/e/elm.jpg"]
 
 
-def test_the_key_is_equal_for_proved_sizes_alone():
-    key = Spellings(proof for page in srcsets("/m/q2/{}.jpg", "/m/q9/{}.jpg") for proof in facts(page).proofs).key
-    assert key(ORIGIN + "/m/q2/elm.jpg?v=1") == key(ORIGIN + "/m/q9/elm.jpg") != key(ORIGIN + "/m/q9/oak.jpg")
+@pytest.mark.parametrize(("answer", "listed"), [(png(), "/m/q9/elm.jpg"), (None, "/m/q2/elm.jpg")])
+def test_a_larger_size_that_only_a_script_names_must_answer(answer, listed):
+    page = '<img src="/m/q2/elm.jpg" onclick="show(\'/m/q9/elm.jpg\')">'
+    assert choose(*srcsets("/m/q2/{}.jpg", "/m/q9/{}.jpg"), page, file=lambda path: answer).listed == [listed]

@@ -1,8 +1,11 @@
-"""Which URLs of a page are one picture. Each row has the markup, and the best URL of each picture."""
+"""Which URLs of a page are one picture. Each row has the markup, and the URL of its largest file."""
 
 import json
 
 import pytest
+
+from choosing import choose
+from servers import png
 
 HASH, OTHER_HASH = "0b8b78d8fb1bab7e965a931156ecf866", "f9170be2014543b996d6c11fd161c03a"
 UUID = "e72f372d-0610-5254-a777-85fa32672557"
@@ -69,7 +72,7 @@ ONE = {
         "/zVYAAOSwGihfeKSa/s-l1600.jpg",
     ),
     "id-in-the-folder-too": (
-        images("/big/1609583/i4e3b2217e.jpg", alt="Pot") + images("/250/1609583/i4e3b2217e.jpg", alt="Photo"),
+        images("/big/1609583/i4e3b2217e.jpg", alt="Pot") + images("/250/1609583/i4e3b2217e.jpg", alt="Pot"),
         "/big/1609583/i4e3b2217e.jpg",
     ),
     "widths-beside-a-default": (data({"d": "/c.jpg", "320": "/a.jpg", "640": "/b.jpg"}, "post"), "/b.jpg"),
@@ -207,14 +210,41 @@ APART = {
 }
 
 
-@pytest.mark.parametrize(("html", "expected"), ONE.values(), ids=ONE)
-def test_one_picture(best, html, expected):
-    assert best(html) == [expected]
+@pytest.mark.parametrize(("html", "largest"), ONE.values(), ids=ONE)
+def test_one_picture(html, largest):
+    assert choose(html, file=lambda path: png(600, 400) if path == largest else png(300, 200)).listed == [largest]
 
 
 @pytest.mark.parametrize("html", APART.values(), ids=APART)
-def test_different_pictures(best, html):
-    assert len(best(html)) == html.count(".jpg") + html.count(".png")
+def test_different_pictures(html):
+    assert len(choose(html).listed) == html.count(".jpg") + html.count(".png")
+
+
+def test_different_alt_texts_keep_even_equal_files_apart():
+    html = (
+        images("/p/100234-small.jpg", alt="Small bed")
+        + images("/p/100234.jpg")
+        + images("/p/100234-large.jpg", alt="Large")
+    )
+    assert len(choose(html, file=lambda path: png()).listed) == 2
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<a href="/other.jpg"><img srcset="/known.jpg 800w"></a>',
+        '<img src="/other.jpg" width="2000" srcset="/known.jpg 800w">',
+    ],
+)
+@pytest.mark.parametrize(("width", "listed"), [(400, "/known.jpg"), (1600, "/other.jpg")])
+def test_the_larger_file_is_the_one_with_more_pixels(html, width, listed):
+    assert choose(html, file=lambda path: png(width, 300)).listed == [listed]
+
+
+def test_keep_lists_a_second_size():
+    html = '<img src="/s.jpg" srcset="/l.jpg 900w">' + images("/thumbs/owl.jpg", "/owl.jpg")
+    listed = choose(html, file=lambda path: png(), keep=["/s.jpg", "thumbs"]).listed
+    assert listed == ["/l.jpg", "/s.jpg", "/thumbs/owl.jpg", "/owl.jpg"]
 
 
 @pytest.mark.parametrize(
@@ -228,6 +258,6 @@ def test_different_pictures(best, html):
         '<script>slides.push({{thumb: "/wait.jpg", full: "/{n}.jpg"}})</script>',
     ],
 )
-def test_a_shared_stand_in_joins_nothing(best, element):
-    found = best("".join(element.format(n=name) for name in ("owl", "fox", "elk")))
-    assert [url.removesuffix(" ?") for url in found] == ["/owl.jpg", "/fox.jpg", "/elk.jpg"]
+def test_a_shared_stand_in_joins_nothing(element):
+    found = choose("".join(element.format(n=name) for name in ("owl", "fox", "elk"))).listed
+    assert found == ["/owl.jpg", "/fox.jpg", "/elk.jpg"]

@@ -1,14 +1,15 @@
-"""The sizes that a URL spells beyond doubt. Each rule goes by the path or the query, on any host."""
+"""What a URL alone proves: which picture it is a size of, and how wide."""
 
 import re
 from functools import cache, lru_cache
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from msgspec import Struct
 
 from sitemap_images import urls
 from sitemap_images.model.limits import MAX_URL_LENGTH
+from sitemap_images.rules.platforms import FORMAT, INCIDENTAL, RULES, SizeRule
+from sitemap_images.rules.size_words import WIDTHS
 
 SOME_WIDTH = 1  # a size, but the URL does not say which
 _MAX_WRAPPERS = 4
@@ -20,98 +21,14 @@ class Size(Struct, frozen=True, gc=False):
     original: str = ""  # where the picture may be without a size
 
 
-class SizeRule(NamedTuple):
-    """`pattern` matches the part of a URL that says the size, or captures as `source` the URL that it wraps.
-
-    Where the match holds more than the size, it captures that as `size`.
-    """
-
-    platform: str
-    signs: str  # every URL of the platform holds one of these words, which are quicker to look for than a pattern
-    pattern: str
-    keep: str | int = ""  # replaces the match: a text, or the number of a group
-    derivable: bool = True  # what remains is the original's URL
-    within: str = ""  # a pattern that the URL must hold too
-
-
 class _Step(Struct, frozen=True, gc=False):
     """One rule undone."""
 
     url: str
     said: str  # the text that said the size
     derivable: bool  # a server may answer `url`
+    width: int = 0  # by the platform's own name for the size
 
-
-_FORMAT = rf"\.(?i:{urls.IMAGE_EXTENSIONS}|heic|heif|tiff?)"
-_EXTENSION = r"(?=(?:\.\w{3,4}){1,2}(?:\?|$))"
-_SHOPIFY_NAMES = {"pico": 16, "icon": 32, "thumb": 50, "small": 100, "compact": 160, "medium": 240}
-_SHOPIFY_NAMES |= {"large": 480, "grande": 600, "original": 1024, "master": 5760}
-NAMED_WIDTHS = _SHOPIFY_NAMES | {"scaled": 2560, "rotated": 2560, "thumbnail": 100, "wide": 1090, "thickbox": 800}
-NAMED_WIDTHS |= {"tiny": 40, "mini": 60, "xs": 80, "thumbs": 100, "thumbnails": 100, "tn": 100, "sm": 160, "md": 320}
-NAMED_WIDTHS |= {"orig": 4000, "originals": 4000, "fullxfull": 4000}
-NAMED_WIDTHS |= {"lg": 800, "big": 800, "xl": 1200, "xlarge": 1200, "zoom": 1600, "full": 2000, "hires": 2000}
-_CLOUDINARY_STEP = r"(?>(?!pg_|l_|so_)(?:[a-z]|ar|bo|co|dpr|fl)_[^/,]++,?)++/"
-_GOOGLE_SIZE = r"(?:s\d{1,5}|w\d{1,5}(?:-h\d{1,5})?|h\d{1,5})(?>-[a-z]\w{0,24})*+"
-
-RULES = (
-    SizeRule("Next.js, Vercel, Netlify", "/_next/image /_vercel/image /.netlify/images",
-         r"/images?/?\?(?:[^&]*+&)*?url=(?P<source>[^&]+)"),
-    SizeRule("Astro", "/_image", r"/_image/?\?(?:[^&]*+&)*?href=(?P<source>[^&]+)"),
-    SizeRule("Nuxt, Cloudflare", "/_ipx/ /cdn-cgi/image/", r"/(?:_ipx|cdn-cgi/image)/[^/]+/(?P<source>.+)"),
-    SizeRule("Jetpack", ".wp.com/", r"//i\d\.wp\.com/(?P<host>)(?P<source>[^?]+)"),
-    SizeRule("A resizer with its source in the path", "/http",
-         r"(?<!/)/(?:[^/?]*+/)*?(?P<source>https?(?::/|%3A%2F).+)"),
-    SizeRule("A resizer with its source in the query", "?url=http", rf"/[^?]*+\?url=(?P<source>http[^&]+{_FORMAT})$"),
-    SizeRule("Storyblok", "/m/", rf"({_FORMAT})/m/\d+x\d+(?:/.*)?$", 1),
-    SizeRule("Thumbor", "=/ /filters: /unsafe/ /fit-in/",
-         r"/(?:(?:[\w-]{27}=|unsafe)/)?(?>(?:trim|fit-in|smart|top|middle|center|-?\d*+x-?\d*+(?::\d++x\d++)?"
-         r"|filters:[^/]++)/)++/?(?P<host>)(?P<source>[\w-]++(?>\.[\w-]++)++/.+)"),
-    SizeRule("Thumbor", "=/ /filters: /unsafe/ /fit-in/",
-         r"/(?:(?:[\w-]{27}=|unsafe)/)?(?>(?:trim|fit-in|smart|-?\d*+x-?\d*+(?::\d++x\d++)?|filters:[^/]++)/)++",
-         "/", derivable=False),
-    SizeRule("WordPress", "/uploads/ /20", rf"(?:-\d{{1,5}}x\d{{1,5}}(?:@\dx)?|-scaled|-rotated){_EXTENSION}",
-         within=r"/uploads/|/20\d\d/\d\d/"),
-    SizeRule("Shopify", "/s/files/ /cdn/shop/",
-         rf"_(?:\d{{1,5}}x\d{{0,5}}|x\d{{1,5}}|{'|'.join(_SHOPIFY_NAMES)})(?:_crop_[a-z]+)?(?:@\dx)?"
-         rf"(?:\.progressive)?{_EXTENSION}"),
-    SizeRule("Wix", "/v1/f /v1/crop/", r"(/media/[^/]+)/v1/(?:fill|fit|crop)/.*", 1),
-    SizeRule("Gatsby", "/static/", r"(/static/[0-9a-f]{32})/[0-9a-f]{5}/.*", 1, derivable=False),
-    SizeRule("Drupal", "/styles/",
-         r"/styles/(?P<size>[^/]+)/(?:public|private|s3)(/[^?]+?\.\w{3,4})(?:\.webp|\.avif)?(?:\?.*)?$", 2),
-    SizeRule("Magento", "/catalog/product/cache/",
-         r"/cache/(?:\d+/\w+/(?:\d*x\d*/)?)?[0-9a-f]{32}(?=/)"),
-    SizeRule("Webflow", "-p-", rf"-p-(?:500|800|1080|1600|2000|2600|3200){_EXTENSION}"),
-    SizeRule("Cloudinary", "/s--", rf"(/image/\w+/)s--[\w-]+--/(?:{_CLOUDINARY_STEP})*", 1,
-             derivable=False),
-    SizeRule("Cloudinary", "/image/", rf"(/image/(?:upload|private|authenticated)/)(?:{_CLOUDINARY_STEP})+", 1),
-    SizeRule("Cloudflare Images", "/imagedelivery", r"(imagedelivery(?:\.net)?/[^/]+/[^/]+)/.+", 1,
-             derivable=False),
-    SizeRule("MediaWiki", "/thumb/", r"/thumb(/\w/\w\w/[^/]+)/(?P<size>\d+px-)[^/]+$", 1),
-    SizeRule("Ghost", "/images/size/", r"/size/w\d+(?:h\d+)?(?:/format/\w+)?(?=/)"),
-    SizeRule("Hugo", "_hu", rf"_hu(?:[0-9a-f]{{32}}_\d+_(?P<size>\w+)|_?[0-9a-f]{{14,20}}){_EXTENSION}"),
-    SizeRule("Blogger", "/img/a/ /img/b/ blogspot. googleusercontent. /AAAA",
-         rf"/{_GOOGLE_SIZE}(?=/[^/]*$)|={_GOOGLE_SIZE}$", derivable=False),
-    SizeRule("Medium", "/max/ /fit/ /resize:",
-         r"(?:/v2)?(?:/freeze)?/(?:max/\d+|fit/[ct]/\d+/\d+|resize:[\w:]+)(?:/format:\w+)?(?=/[^/]+$)",
-         within=r"/\d(?:\*|%2A)[^/]+$"),
-    SizeRule("PrestaShop", "_default", r"(/\d+)-(?P<size>[a-z_]+?_default(?:2x)?)/[^/]+$", 1, derivable=False),
-    SizeRule("OpenCart", "/image/cache/", rf"/cache(/.+)(?P<size>-\d+x\d+)\w?{_EXTENSION}", 1),
-    SizeRule("BigCommerce", "/stencil/", r"/stencil/(?:\d+x\d+|\d+w|original)/", "/stencil/", derivable=False),
-    SizeRule("Wagtail", ".width- .height- .fill- .max- .min- .original.",
-         rf"(?:\.[0-9a-f]{{8}})?\.(?:(?:width|height|fill|max|min)-\d[\w.-]*?|original){_FORMAT}$", derivable=False),
-    SizeRule("Flickr", "flickr", rf"(/\d+_[0-9a-f]{{10}})_[a-z]{_EXTENSION}", 1, derivable=False),
-    SizeRule("Imgur", "imgur.", rf"(imgur\.[^/]+/\w{{7}})[sbtmlh]{_EXTENSION}", 1),
-    SizeRule("Shopware", "/thumbnail/", rf"_\d+x\d+{_EXTENSION}", within=r"/thumbnail(?:/\w\w){3}/",
-         derivable=False),
-    SizeRule("Etsy", "/il_", r"/il_(?P<size>\d+x[\dN]+|fullxfull)\.", "/", derivable=False),
-    SizeRule("ImageKit", "/tr:", r"/tr:[^/]+(?=/)"),
-    SizeRule("imgproxy", "/plain/", r"/[\w-]+/(?:\w+:[^/]*/)+plain/", "/", derivable=False),
-    SizeRule("IIIF", "/full/", r"/full/(?:!?\d*,\d*|max|full)/0/default\.\w+$", derivable=False),
-    SizeRule("Odoo", "/web/image/", r"/image_(?:128|256|512|1024|1920)(?:/.*|\?.*)?$", derivable=False),
-    SizeRule("TYPO3", "/_processed_/", rf"(/csm_[^/]+)_[0-9a-f]{{10}}{_FORMAT}$", 1, derivable=False),
-    SizeRule("Scene7", "/is/image/", r"\?(?!.*(?:src|layer|text)=).+"),
-    SizeRule("Commands before the extension", "._", rf"\._{{1,2}}[A-Z]{{2}}[\w,.%+-]*?{_EXTENSION}"),
-)  # fmt: skip
 
 # imgix, WordPress.com, Shopify, Squarespace and many more take the size from the query.
 _SIZE_PARAMETER = re.compile(
@@ -145,29 +62,18 @@ _IS_SERVICE = re.compile(r"/(?:image|img|thumb|thumbnail|photo|picture|file|get|
 _TIME_STAMP = re.compile(r"(?:v|ver|_|cb|cache|nocache)=1\d{9}(?:\d{3})?").fullmatch
 _AVATAR_STYLE = re.compile(r"(?:d|default|r|rating|f)=.*").fullmatch
 _SOURCE_PARAMETER = re.compile(r"(?:url|src|image|img|imageurl|source|u)=((?:https?(?::|%3A)|/|%2F).+)", re.I).fullmatch
-_NAMES_A_FILE = re.compile(rf"{_FORMAT}(?:$|[?&/])|/avatar/[0-9a-f]{{32}}").search
+_NAMES_A_FILE = re.compile(rf"{FORMAT}(?:$|[?&/])|/avatar/[0-9a-f]{{32}}").search
 _WIDTH = re.compile(
     r"(?<![a-z\d])(?:(?:w|sw|wid|(?:im|img|image|odn|max)?width|s|size|resize|fit|format|p|max|full|image|fill|s-?l|s[xys]|u[lxsy]|aa)[-_=:/]?"
     r"([1-9]\d{0,4})(?![\da-f])|(\d{1,5})(?:x(?!\d+:)|px-|w\b))"
 ).search
-_NAMED_WIDTH = re.compile(rf"(?<![a-z\d])({'|'.join(NAMED_WIDTHS)})(?![a-z])").search
+_NAMED_WIDTH = re.compile(rf"(?<![a-z\d])({'|'.join(WIDTHS)})(?![a-z])").search
 _CROP = re.compile(r"\d+x\d+:\d+x\d+")
-# What differs between the URLs of one picture, sized or not.
-_INCIDENTAL = (
-    (r"(\.(?:jpe?g|png|gif))\.(?:webp|avif|jpg)(?=\?|$)", r"\1"),
-    (r"\.jpeg(?=\?|$)", ".jpg"),
-    (r"(/[0-9a-f]{24}_[^/]+)\.\w{3,4}$", r"\1"),  # Webflow
-    (r"(/image/(?:upload|private|authenticated)/)(?:v\d+/)?([^?]+?)(?:\.\w{3,4})?$", r"\1\2"),
-    (r"(/static/[0-9a-f]{32})/[^/]+$", r"\1"),  # Gatsby
-    (r"/static/version\d+/", "/static/"),  # Magento
-    (r"/thumbnail(?=(?:/\w\w){3}/)", "/media"),  # Shopware
-)
-
 _signs = [(sign, rule) for rule in RULES for sign in rule.signs.split()]
 _has_open_sign = re.compile("|".join({re.escape(sign): None for sign, _ in _signs if sign[-1] != "/"})).search
 _compiled = cache(re.compile)  # a site needs few of the patterns, and all would slow each start
-_incidental = [(re.compile(pattern), keep) for pattern, keep in _INCIDENTAL]
-_has_incidental = re.compile(r"\.jpeg|\.(?:jpg|png|gif)\.|/[0-9a-f]{24}_|/image/|/static/|/thumbnail/").search
+_incidental = [(re.compile(pattern), keep) for pattern, keep in INCIDENTAL]
+_has_incidental = re.compile(r"\.(?:jpe?g|png|gif)\.|/[0-9a-f]{24}_|/image/|/static/|/thumbnail/").search
 
 
 def key(url: str) -> str:
@@ -188,7 +94,7 @@ def size(url: str) -> Size:
             original = step.url
         suffix_gone |= step.said.startswith("-")
         if width <= SOME_WIDTH:
-            width = width_in(step.said)
+            width = step.width or width_in(step.said)
         url, derivable = step.url, derivable and step.derivable and step.said not in ("-scaled", "-rotated")
     return Size(_plain(url), width, original if width and derivable else "")
 
@@ -200,7 +106,7 @@ def width_in(said: str) -> int:
     if found := _WIDTH(said):
         return int(found[1] or found[2]) or SOME_WIDTH
     found = _NAMED_WIDTH(said)
-    return NAMED_WIDTHS[found[1]] if found else SOME_WIDTH
+    return WIDTHS[found[1]] if found else SOME_WIDTH
 
 
 @lru_cache(maxsize=64)  # the sizes of a picture lead to one URL
@@ -225,7 +131,8 @@ def _undo(rule: SizeRule, found: re.Match[str]) -> _Step | None:
     if "source" not in groups:
         kept = found[rule.keep] if isinstance(rule.keep, int) else rule.keep
         said = groups.get("size") or found[0].removeprefix(kept)
-        return _Step(url[: found.start()] + kept + url[found.end() :], said, rule.derivable)
+        width = next((rule.widths[word] for word in re.split(r"[\W_]", said) if word in rule.widths), 0)
+        return _Step(url[: found.start()] + kept + url[found.end() :], said, rule.derivable, width)
     source = groups["source"]
     if "?" in url[: found.start("source")] or source.startswith(("http%", "https%")):
         source = unquote(source)

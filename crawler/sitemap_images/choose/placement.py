@@ -1,10 +1,11 @@
 """Which page lists a picture that several could: the rules that need the whole site."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason
+from sitemap_images.pictures.sizes import key
 
 SITE_WIDE_FROM_PAGES = 10
 _MAX_HOMES = 3  # of a site-wide picture
@@ -38,12 +39,11 @@ class _Uses:
         return homes
 
 
-class Homes:
+class Placement:
     """`count` each batch of entries, `settle` with all of them shallowest first, then ask `elsewhere`."""
 
-    def __init__(self, key: Callable[[str], str]) -> None:
-        """`key` is equal for the sizes of one picture."""
-        self._key = key
+    def __init__(self, home: str) -> None:
+        self._home = home
         self._pages = 0
         self._common: set[str] = set()
         self._borrowed: set[str] = set()  # keys
@@ -55,12 +55,12 @@ class Homes:
         counts: Counter[str] = Counter()
         for entry in entries:
             counts.update(entry.images)
-            self._borrowed.update(map(self._key, entry.borrowed))
+            self._borrowed.update(map(key, entry.borrowed))
         # An image on most pages is on most pages of some batch, so no others need counting.
         self._common.update(image for image, count in counts.items() if count * 2 > len(entries))
 
     def settle(self, entries: Iterable[Entry], not_borrowed: Iterable[str]) -> None:
-        self._borrowed.difference_update(map(self._key, not_borrowed))
+        self._borrowed.difference_update(map(key, not_borrowed))
         if not self._common and not self._borrowed:
             return
         uses: dict[str, _Uses] = {}
@@ -71,14 +71,16 @@ class Homes:
                 uses[image].add(entry, image)
             if self._borrowed:
                 self._note_borrowed(entry)
-        least = max(SITE_WIDE_FROM_PAGES, self._pages // 2 + 1)
-        self._homes = {image: each.homes() for image, each in uses.items() if each.standings.total() >= least}
+        for image, each in uses.items():
+            is_logo = each.links[self._home] * 2 >= each.standings.total()
+            if each.standings.total() >= max(2 if is_logo else SITE_WIDE_FROM_PAGES, self._pages // 2 + 1):
+                self._homes[image] = each.homes()
 
     def elsewhere(self, entry: Entry) -> dict[str, Reason]:
         """The images of an entry that another page lists in its place."""
         found = {}
         for image in entry.borrowed:
-            if self._borrowers.get(self._key(image), entry.url) != entry.url:
+            if image not in self._homes and self._borrowers.get(key(image), entry.url) != entry.url:
                 found[image] = Reason.SITE_WIDE
         for image in self._homes.keys() & entry.images:
             if entry.url not in self._homes[image]:
@@ -88,10 +90,9 @@ class Homes:
     def _note_borrowed(self, entry: Entry) -> None:
         borrowed = set(entry.borrowed)
         for image in entry.images:
-            key = self._key(image)
-            if key not in self._borrowed:
+            if (picture := key(image)) not in self._borrowed:
                 continue
             if image in borrowed:
-                self._borrowers.setdefault(key, entry.url)
+                self._borrowers.setdefault(picture, entry.url)
             else:
-                self._borrowers[key] = ""
+                self._borrowers[picture] = ""

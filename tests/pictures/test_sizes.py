@@ -1,6 +1,6 @@
 import pytest
 
-from sitemap_images.sizes import Size, size
+from sitemap_images.pictures.sizes import Size, size
 
 HEX = "0123456789abcdef" * 2
 HOST = "https://any.test"
@@ -13,9 +13,10 @@ PLATFORMS = {
         300,
         "/wp-content/uploads/a.jpg",
     ),
-    "wordpress-named-like-a-size": ("/uploads/p-8x6-300x200.jpg", "/uploads/p-8x6.jpg", 300, "/uploads/p-8x6.jpg"),
-    "wordpress-scaled": ("/uploads/a-scaled.jpg", "/uploads/a.jpg", 2560, ""),
-    "wordpress-webp": ("/2024/05/a-30x20.jpg.webp", "/2024/05/a.jpg", 30, "/2024/05/a.jpg.webp"),
+    "wordpress-named-like-a-size": ("/2024/05/p-8x6-300x200.jpg", "/2024/05/p-8x6.jpg", 300, "/2024/05/p-8x6.jpg"),
+    "wordpress-scaled": ("/2024/05/a-scaled.jpg", "/2024/05/a.jpg", 2560, ""),
+    "piwigo": ("/i.php?/upload/a-me.jpg", "/_data/i/upload/a-sq.jpg", 792, "/upload/a.jpg"),
+    "wordpress-webp": ("/2024/05/a-30x20.jpg.webp", "/2024/05/a.jpg", 300, "/2024/05/a.jpg.webp"),
     "wordpress.com": ("/a.jpg?w=640&h=9", "/a.jpg", 640, "/a.jpg"),
     "shopify-suffix": (
         "/s/files/1/a_300x.jpg?v=1",
@@ -54,7 +55,7 @@ PLATFORMS = {
     "hugo": (f"/a_hu{HEX}_9164_720x0_resize_q75_box.jpg", "/a_hu_0123456789abcdef.jpg", 720, "/a.jpg"),
     "blogger": ("/img/b/R2/AV/w640-h480/a.jpg", "/img/b/R2/AV/s72-c/a.jpg", 640, ""),
     "medium": ("/v2/resize:fit:720/format:webp/1*a.png", "/max/60/1*a.png?q=20", 720, "/1*a.png"),
-    "prestashop": ("/21-large_default/a.jpg", "/21-home_default/b.jpg", 480, ""),
+    "prestashop": ("/21-large_default/a.jpg", "/21-home_default/b.jpg", 800, ""),
     "opencart": ("/image/cache/catalog/a-500x500.jpg", "/image/catalog/a.jpg", 500, "/image/catalog/a.jpg"),
     "bigcommerce": ("/images/stencil/500x659/p/8/a.jpg", "/images/stencil/original/p/8/a.jpg", 500, ""),
     "wagtail": ("/images/a.2e16d0ba.fill-300x200.jpg", "/images/a.width-800.png", 300, ""),
@@ -81,6 +82,9 @@ def test_platform(sized, other, width, original):
     ("one", "other"),
     [
         ("/uploads/a.jpg", "/uploads/a-2.jpg"),
+        ("/wp-content/uploads/hilux-4x4.jpg", "/wp-content/uploads/hilux-4x2.jpg"),
+        ("/uploads/rug-120x170.jpg", "/uploads/rug-160x230.jpg"),
+        ("/image.jpg", "/image.jpeg"),
         ("/maps/a-10x20.png", "/maps/a-30x40.png"),
         ("/photo.php?id=1&w=9", "/photo.php?id=2&w=9"),
         ("/i.php?h=ab12", "/i.php?h=cd34"),
