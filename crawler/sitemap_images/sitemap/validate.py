@@ -1,8 +1,10 @@
-"""Checks sitemaps against the protocol and Google's image rules."""
+"""Checks sitemaps against the protocol and Google's image rules, and words the result."""
 
 import re
 import time
 from collections import defaultdict
+
+from msgspec import Struct
 
 from sitemap_images import urls
 from sitemap_images.model.limits import (
@@ -12,18 +14,88 @@ from sitemap_images.model.limits import (
     MAX_PAGES_PER_FILE,
     SITEMAP_NS,
 )
-from sitemap_images.sitemap import values
-from sitemap_images.sitemap.findings import Finding, Tally, Validation, describe
 from sitemap_images.sitemap.parse import DEPRECATED, BadSitemap, Document, Element
-from sitemap_images.sitemap.rules import ERROR, Rule
+from sitemap_images.sitemap.rules import (
+    ERROR,
+    Rule,
+    check_changefreq,
+    check_lastmod,
+    check_priority,
+    check_url,
+    is_unsupported,
+)
 from sitemap_images.sitemap.walk import SitemapFile, locate
+from sitemap_images.text import count, printable
 
-__all__ = ["Rule", "Validation", "Validator", "describe"]
-
+PLACES_SHOWN = 5
+LONGEST_VALUE = 300
 _PAGE_ORDER = {"loc": 1, "lastmod": 2, "changefreq": 3, "priority": 4}
 _INDEX_ORDER = {"loc": 1, "lastmod": 2}
 _EXTENSION = 5
 _LOGIN = re.compile(r"(?<=://)[^/?#\s]*@")
+
+
+class Place(Struct, frozen=True):
+    file: str
+    line: int  # 0 for the file as a whole
+    value: str
+
+
+class Tally(Struct):
+    """How often something was seen, and where first."""
+
+    count: int = 0
+    places: list[Place] = []
+
+    def add(self, file: str, line: int, value: str) -> None:
+        self.count += 1
+        if len(self.places) < PLACES_SHOWN:
+            shown = value if len(value) <= LONGEST_VALUE else value[:LONGEST_VALUE] + "..."
+            self.places.append(Place(file, line, shown))
+
+    def merge(self, other: "Tally") -> None:
+        self.count += other.count
+        self.places += other.places[: PLACES_SHOWN - len(self.places)]
+
+
+class Finding(Struct):
+    """All the faults against one rule."""
+
+    rule: str
+    severity: str
+    problem: str
+    fix: str
+    count: int
+    places: list[Place]
+
+
+class Validation(Struct):
+    files: int
+    pages: int
+    images: int
+    errors: int  # faults, not findings
+    warnings: int
+    findings: list[Finding]  # errors first
+
+
+def describe(validation: Validation) -> str:
+    lines = []
+    for finding in validation.findings:
+        times = f" ({finding.count:,} times)" if finding.count > 1 else ""
+        lines.append(f"{finding.severity} [{finding.rule}]: {finding.problem}{times}")
+        for place in finding.places:
+            where = f"{place.file}:{place.line}" if place.line else place.file
+            lines.append(f"  {printable(where)}  {printable(place.value)}".rstrip())
+        if more := finding.count - len(finding.places):
+            lines.append(f"  and {more:,} more")
+        lines += [f"  Fix: {finding.fix}", ""]
+    read = _counted(file=validation.files, page=validation.pages, image=validation.images)
+    found = _counted(error=validation.errors, warning=validation.warnings)
+    return "\n".join([*lines, f"{'Invalid' if validation.errors else 'Valid'}: {found} in {read}."])
+
+
+def _counted(**counts: int) -> str:
+    return ", ".join(count(number, noun) for noun, number in counts.items())
 
 
 class Validator:
@@ -121,7 +193,7 @@ class _FileCheck:
     def hosts(self) -> None:
         """The odd ones out are those that differ from the majority, wherever in the file they stand."""
         main = max(self.origins, key=lambda origin: self.origins[origin].count)
-        served_from = values.check_url(self.file.location)[0]
+        served_from = check_url(self.file.location)[0]
         if served_from and _host(served_from) != _host(main):
             self.add(Rule.OTHER_HOST, self.origins[main].places[0].line, main)
         for origin, tally in self.origins.items():
@@ -174,16 +246,16 @@ class _FileCheck:
             case "loc":
                 return
             case "lastmod":
-                rule = values.check_lastmod(field.text, self.now)
+                rule = check_lastmod(field.text, self.now)
             case "changefreq":
-                rule = values.check_changefreq(field.text)
+                rule = check_changefreq(field.text)
             case _:
-                rule = values.check_priority(field.text)
+                rule = check_priority(field.text)
         if rule:
             self.add(rule, field.line, field.text)
 
     def url(self, loc: Element) -> str:
-        origin, broken = values.check_url(loc.text)
+        origin, broken = check_url(loc.text)
         for rule in broken:
             self.add(rule, loc.line, loc.text)
         return origin
@@ -224,7 +296,7 @@ class _FileCheck:
             if url in seen:
                 self.add(Rule.DUPLICATE_IMAGE, loc.line, url)
             seen.add(url)
-            if values.is_unsupported(url):
+            if is_unsupported(url):
                 self.add(Rule.IMAGE_FORMAT, loc.line, url)
 
     def image_loc(self, image: Element) -> Element | None:

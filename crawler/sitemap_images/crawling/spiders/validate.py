@@ -17,7 +17,8 @@ from sitemap_images.read.document import Unreadable
 from sitemap_images.read.page import Reading
 from sitemap_images.site import Site
 from sitemap_images.sitemap.parse import BadSitemap, Listed, entries
-from sitemap_images.sitemap.validate import Rule, Validator, describe
+from sitemap_images.sitemap.rules import Rule
+from sitemap_images.sitemap.validate import Validator, describe
 from sitemap_images.sitemap.walk import SitemapFile, walk
 from sitemap_images.web.messages import Blocked, FetchError
 from sitemap_images.web.robots import GOOGLEBOT, GOOGLEBOT_IMAGE

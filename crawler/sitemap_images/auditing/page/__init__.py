@@ -1,1 +1,0 @@
-"""The report's templates, style and scripts."""
