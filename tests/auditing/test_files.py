@@ -5,9 +5,8 @@ import pytest
 from PIL import Image
 
 from auditing.samples import LICENCE, bomb, exif, iptc, picture, xmp
-from sitemap_images.auditing.files import inspect
-from sitemap_images.auditing.kinds import Kind
-from sitemap_images.auditing.pixels import look
+from sitemap_images.auditing.collect.files import inspect, look_at_pixels
+from sitemap_images.auditing.findings import Kind
 from sitemap_images.model.appearance import Licence
 
 FORMATS = ["JPEG", "PNG", "WebP", "GIF", "AVIF", "BMP"]
@@ -22,7 +21,7 @@ WHOLE = {
 
 
 def thumbnail(body):
-    return (look(body, with_thumbnail=True) or (None, b""))[1]
+    return (look_at_pixels(body, with_thumbnail=True) or (None, b""))[1]
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -4,7 +4,7 @@ import pytest
 
 from auditing.samples import LICENCE, bomb, exif, img, links, og_image, picture, sitemap, xmp
 from servers import Answer
-from sitemap_images.auditing.kinds import Group, Kind
+from sitemap_images.auditing.findings import Group, Kind
 
 PUBLIC = "https://gallery.example"
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 4 3"><path d="M0 0h4v3z"/></svg>'

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from auditing.samples import LICENCE, img, links, photo, picture, xmp
 from sitemap_images import Failed
-from sitemap_images.auditing import packing
+from sitemap_images.auditing.report import page as packing
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 MARKUP = "</script><img src=x onerror=alert(1)><b id=planted>"

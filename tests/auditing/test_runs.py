@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from auditing.samples import img, picture, xmp
-from sitemap_images.auditing.exports import FINDING_COLUMNS
-from sitemap_images.auditing.kinds import Kind, failing
+from sitemap_images.auditing.findings import Kind, failing
+from sitemap_images.auditing.report.exports import FINDING_COLUMNS
 from sitemap_images.auditing.results import Audit, Finding, Image, PageRow, Savings, Task, UseRow
 
 ROOT = Path(__file__).parents[2]

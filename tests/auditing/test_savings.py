@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from auditing.samples import exif, img, links, photo, picture
-from sitemap_images.auditing import pixels, savings
+from sitemap_images.auditing.collect import files, savings
 
 
 def as_webp(body, size):
@@ -54,7 +54,9 @@ def test_no_time_no_savings(site, serve, audit):
 
 
 def test_a_turned_photo_is_scaled_by_its_shown_width():
-    assert Image.open(io.BytesIO(pixels.look(picture(size=(800, 400), exif=exif(Orientation=6)), True)[1])).size == (
+    assert Image.open(
+        io.BytesIO(files.look_at_pixels(picture(size=(800, 400), exif=exif(Orientation=6)), True)[1])
+    ).size == (
         105,
         210,
     )
@@ -63,4 +65,4 @@ def test_a_turned_photo_is_scaled_by_its_shown_width():
 def test_an_animation_is_not_measured_by_one_frame():
     frames = [Image.open(io.BytesIO(photo(seed, (80, 60)))) for seed in (1, 2)]
     frames[0].save(buffer := io.BytesIO(), "WEBP", save_all=True, append_images=frames[1:])
-    assert pixels.reencoded_size(buffer.getvalue(), 40) == 0
+    assert files.reencoded_size(buffer.getvalue(), 40) == 0

@@ -1,6 +1,6 @@
 from auditing.samples import img, links
-from sitemap_images.auditing.kinds import Kind
-from sitemap_images.auditing.remedies import REMEDIES
+from sitemap_images.auditing.findings import Kind
+from sitemap_images.auditing.report.tasks import REMEDIES
 
 PAGES = [f"/{number}" for number in range(6)]
 

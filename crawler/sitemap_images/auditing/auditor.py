@@ -1,28 +1,32 @@
 """The steps of an audit after its crawl: check the images, measure savings, conclude."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from sitemap_images import urls
-from sitemap_images.auditing import conclusion, pixels, uses
-from sitemap_images.auditing.collector import Collector
-from sitemap_images.auditing.decoder import Decoder
-from sitemap_images.auditing.inspector import MAX_AT_ONCE, Inspector
-from sitemap_images.auditing.kinds import Kind
+from sitemap_images.auditing.checks.changes import Changes, Checked
+from sitemap_images.auditing.checks.inventory import Inventory
+from sitemap_images.auditing.checks.pages import PageChecks, Sitemaps
+from sitemap_images.auditing.collect.downloads import MAX_AT_ONCE, Decoder, Inspector
+from sitemap_images.auditing.collect.files import reencoded_size
+from sitemap_images.auditing.collect.savings import Originals, Reencoder, Saving
+from sitemap_images.auditing.collect.uses import Collector, Finder
+from sitemap_images.auditing.findings import Kind, ignored_kinds, worst_first
 from sitemap_images.auditing.model import Fault
-from sitemap_images.auditing.pages import PageChecks
-from sitemap_images.auditing.savings import Originals, Reencoder, Saving
-from sitemap_images.auditing.sitemaps import Sitemaps
+from sitemap_images.auditing.report.summary import Outcome, totals
+from sitemap_images.auditing.report.tasks import Planner
 from sitemap_images.engine.choosing import SiteChooser
 from sitemap_images.engine.context import Context
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.measuring import Measurer
 from sitemap_images.engine.tasks import for_each, window
 from sitemap_images.model.facts import Probe
+from sitemap_images.options.job import Job
 from sitemap_images.read.document import Unreadable
+from sitemap_images.store.state import State
 from sitemap_images.web.robots import GOOGLEBOT_IMAGE
 
 T = TypeVar("T")
@@ -57,7 +61,7 @@ class Auditor:
         self.chooser.measurer = _Measurer(self.context, self.inspector)
         duplicates = self.chooser.duplicates
         self.collector = Collector(
-            finder=uses.Finder(crawl.site, crawl.renderer.layouts),
+            finder=Finder(crawl.site, crawl.renderer.layouts),
             inspector=self.inspector,
             sitemaps=sitemaps,
             pages=PageChecks(state, crawl.scope, duplicates.faulty_canonical if duplicates else ""),
@@ -80,10 +84,10 @@ class Auditor:
             reencoder = Reencoder(self.context.state, self.originals, self.inspector.download, self._reencoded_size)
             self.savings = await reencoder.savings(self.collector.files, self.collector.survey.shown_widths, seconds)
 
-    def conclude(self) -> conclusion.Outcome:
+    def conclude(self) -> Outcome:
         if not self.context.job.cluster:
             self.context.readers.close()  # the workers are done, and what follows needs their memory
-        return conclusion.conclude(self.context.job, self.context.state, self.collector, self.savings)
+        return conclude(self.context.job, self.context.state, self.collector, self.savings)
 
     def _key(self, url: str) -> str:
         return unquote(self.chooser.key(self.context.site.own(url) or url))
@@ -103,9 +107,40 @@ class Auditor:
 
     async def _reencoded_size(self, body: bytes, width: int) -> int:
         try:
-            return await self.context.readers.run(pixels.reencoded_size, body, width)
+            return await self.context.readers.run(reencoded_size, body, width)
         except Unreadable:
             return 0
 
     async def _for_each(self, images: list[str], work: Callable[[str], Awaitable[None]]) -> None:
         await for_each(images, work, min(window(self.context.job.concurrency), MAX_AT_ONCE))
+
+
+def conclude(job: Job, state: State, collector: Collector, savings: Mapping[str, Saving]) -> Outcome:
+    survey, published = collector.survey, collector.site.published
+    survey.settle()
+    collector.sitemaps.mark(survey)
+    ignored = ignored_kinds(job.ignore)
+    inventory = Inventory(survey, collector.checks, savings, ignored)
+    for visit in collector.visits():
+        inventory.add(visit)
+    found = inventory.found
+    for fault, page in collector.loose_faults:
+        found.note(fault, page and published(page))
+    for fault in collector.sitemaps.faults(survey):
+        found.note(fault)
+    inventory.close()
+
+    changes = Changes(state, job)
+    checked = Checked(collector, inventory, is_upgrade=changes.is_upgrade)
+    changes.compare({kind: found.by_kind[kind].values() for kind in Kind}, checked.includes, checked.picture)
+    for kind in ignored:  # only now, so that the next audit still knows them
+        found.by_kind[kind].clear()
+        changes.fixed[kind].clear()
+    found.sort()
+
+    audit = totals(job, collector.summary, inventory, changes)
+    audit.ignored = worst_first(ignored)
+    audit.not_compared = [kind for kind in changes.not_compared if kind not in ignored]
+    audit.still_fresh = collector.inspector.still_fresh
+    audit.tasks = Planner(inventory).plan()
+    return Outcome(audit, inventory, changes)

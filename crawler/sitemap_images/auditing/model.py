@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from sitemap_images.auditing.kinds import Kind
+from sitemap_images.auditing.findings import Kind
 from sitemap_images.model.appearance import Appearance, Licence
 from sitemap_images.model.reasons import Reason, Source
 from sitemap_images.model.tags import Tag

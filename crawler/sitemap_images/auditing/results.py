@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from sitemap_images.auditing.kinds import Kind, Severity
+from sitemap_images.auditing.findings import Kind, Severity
 from sitemap_images.model.reasons import Reason, Source
 
 
@@ -188,3 +188,10 @@ class Result(Struct, frozen=True):
     out: Path
     report: Path
     failed_on: list[Kind]  # the kinds found that --fail-on names
+
+
+def weight(size: int) -> str:
+    for unit, bytes_in_it in (("GB", 10**9), ("MB", 10**6)):
+        if size >= bytes_in_it:
+            return f"{size / bytes_in_it:,.1f} {unit}"
+    return f"{size / 1000:.0f} kB" if size >= 1000 else f"{size} B"

@@ -2,8 +2,8 @@
 
 import msgspec
 
+from sitemap_images.auditing.report.summary import describe
 from sitemap_images.auditing.results import Result
-from sitemap_images.auditing.words import describe
 from sitemap_images.cli.outcome import DONE, FINDINGS, Outcome
 from sitemap_images.crawling.runner import run
 from sitemap_images.engine.progress import Progress

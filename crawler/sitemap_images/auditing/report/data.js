@@ -1,4 +1,4 @@
-// The audit's data, as packing.py wrote it.
+// The audit's data, as page.py wrote it.
 
 const $ = (id) => document.getElementById(id);
 const names = JSON.parse($("names").textContent);

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from scrapy import Request
 
-from sitemap_images.auditing import exports, kinds, page_list, report
 from sitemap_images.auditing.auditor import Auditor
-from sitemap_images.auditing.conclusion import Outcome
+from sitemap_images.auditing.checks.pages import Sitemaps
+from sitemap_images.auditing.collect import page_list
+from sitemap_images.auditing.findings import failing
+from sitemap_images.auditing.report import exports
+from sitemap_images.auditing.report import page as report
+from sitemap_images.auditing.report.summary import Outcome, describe
 from sitemap_images.auditing.results import Result
-from sitemap_images.auditing.sitemaps import Sitemaps
-from sitemap_images.auditing.words import describe
 from sitemap_images.crawling.spider import SiteSpider
 from sitemap_images.engine import opening, seeds
 from sitemap_images.engine.context import Run
@@ -62,6 +64,5 @@ class AuditSpider(SiteSpider):
             report.write(staging / _REPORT, outcome, job)
             self.folder.publish([*exports.WRITERS, _REPORT])
         outcome.changes.remember(outcome.audit.date)
-        failing = kinds.failing(job.fail_on)
-        failed_on = [tally.kind for tally in outcome.audit.found if tally.kind in failing]
+        failed_on = [tally.kind for tally in outcome.audit.found if tally.kind in failing(job.fail_on)]
         return Result(audit=outcome.audit, out=job.out, report=job.out / _REPORT, failed_on=failed_on)

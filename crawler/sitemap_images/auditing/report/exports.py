@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import astuple
 
-from sitemap_images.auditing.conclusion import Outcome
+from sitemap_images.auditing.report.summary import Outcome
 from sitemap_images.auditing.results import Finding, Image, PageRow, UseRow
 from sitemap_images.publish.spreadsheet import write_csv
 

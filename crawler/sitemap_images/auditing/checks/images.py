@@ -5,13 +5,15 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from urllib.parse import unquote
 
+from msgspec.structs import astuple
+
 from sitemap_images import urls
-from sitemap_images.auditing import licences
-from sitemap_images.auditing.kinds import UNUSABLE, Kind, Severity
-from sitemap_images.auditing.model import NO_LICENCE, Element, Fault, File, Use
-from sitemap_images.auditing.survey import CSS, UNSEEN, SitePicture
-from sitemap_images.auditing.words import weight
+from sitemap_images.auditing.collect.pictures import CSS, UNSEEN, SitePicture
+from sitemap_images.auditing.findings import UNUSABLE, Kind, Severity
+from sitemap_images.auditing.model import MAX_TEXT, NO_LICENCE, Element, Fault, File, Use
+from sitemap_images.auditing.results import weight
 from sitemap_images.choose import rules
+from sitemap_images.model.appearance import Licence
 from sitemap_images.model.reasons import Reason, Source
 from sitemap_images.options.job import Job
 from sitemap_images.site import Site
@@ -32,6 +34,8 @@ _CAMERA = re.compile(
 _LOOKS_MADE_UP = re.compile(r"[-_]|\d{3}").search
 _UNKNOWN = File()
 _MAX_REMEMBERED = 20_000
+LICENCE_FIELDS: tuple[str, ...] = Licence.__struct_fields__
+_LINKS = ("licence", "licensor")
 
 
 class Checks:
@@ -104,7 +108,7 @@ class Checks:
         if _CAMERA(_stem(url)):
             yield Fault(Kind.CAMERA_NAME, url)
         if picture.licence != NO_LICENCE or file.licence != NO_LICENCE:
-            yield from licences.faults(url, picture.licence, file.licence)
+            yield from licence_faults(url, picture.licence, file.licence)
 
     def _markup_faults(self, use: Use, files: Mapping[str, File]) -> Iterator[Fault]:
         if use.is_loaded and (size := files[use.url].size) > self.heavy_bytes:
@@ -163,3 +167,49 @@ def _is_file_name(alt: str, *sizes: str) -> bool:
     if " " not in alt and _LOOKS_MADE_UP(alt) and any(alt == _stem(url) for url in sizes):
         return True
     return bool(_CAMERA(alt))
+
+
+def merged_licence(declared: Licence, embedded: Licence) -> Licence:
+    """Structured data comes first."""
+    if declared == NO_LICENCE:
+        return embedded
+    return Licence(*(one[:MAX_TEXT] or other for one, other in zip(astuple(declared), astuple(embedded), strict=True)))
+
+
+def licence_origin(declared: Licence, embedded: Licence) -> str:
+    places = {"structured data": declared, "file": embedded}
+    return " and ".join(name for name, licence in places.items() if licence != NO_LICENCE)
+
+
+def is_licensable(licence: Licence) -> bool:
+    return bool(urls.absolute(licence.licence))
+
+
+def licence_lacks(licence: Licence) -> list[str]:
+    return [
+        name for name in LICENCE_FIELDS if not (is_licensable(licence) if name == "licence" else getattr(licence, name))
+    ]
+
+
+def licence_faults(url: str, declared: Licence, embedded: Licence) -> Iterator[Fault]:
+    """An image that claims nothing has no fault: most are not for licensing."""
+    if (licence := merged_licence(declared, embedded)) == NO_LICENCE:
+        return
+    conflicts = [
+        f"{name.capitalize()} is “{one[:MAX_TEXT]}” on the page and “{other}” in the file"
+        for name, one, other in zip(LICENCE_FIELDS, astuple(declared), astuple(embedded), strict=True)
+        if one and other and not _agree(name, one, other)
+    ]
+    if conflicts:
+        yield Fault(Kind.LICENCE_CONFLICT, url, "; ".join(conflicts))
+    if not is_licensable(licence):
+        detail = f"The licence “{licence.licence}” is no URL" if licence.licence else ""
+        yield Fault(Kind.LICENCE_INCOMPLETE, url, detail or f"Lacks: {', '.join(licence_lacks(licence))}")
+
+
+def _agree(name: str, one: str, other: str) -> bool:
+    """A notice may add a year or a second name, and a URL may differ in its scheme."""
+    if name in _LINKS:
+        return one.split("//", 1)[-1].rstrip("/") == other.split("//", 1)[-1].rstrip("/")
+    words, others = (set(re.findall(r"\w+", text.casefold())) for text in (one, other))
+    return words <= others or others <= words

@@ -1,18 +1,19 @@
-"""An audit's figures, from its findings and images."""
+"""An audit's figures, and the same in words for the terminal."""
 
 import heapq
 import time
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 
-from sitemap_images.auditing.changes import Changes
-from sitemap_images.auditing.findings import Findings
-from sitemap_images.auditing.inventory import Inventory
-from sitemap_images.auditing.kinds import Kind, Severity
-from sitemap_images.auditing.results import Audit, Coverage, Image, Saved, Savings, Tally
+from sitemap_images.auditing.checks.changes import Changes
+from sitemap_images.auditing.checks.inventory import Findings, Inventory
+from sitemap_images.auditing.findings import Kind, Severity
+from sitemap_images.auditing.results import Audit, Coverage, Image, Result, Saved, Savings, Tally, weight
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
+from sitemap_images.text import count
 
 WEIGHTS = {
     "Up to 50 kB": 50_000,
@@ -23,6 +24,14 @@ WEIGHTS = {
     "Over 1 MB": float("inf"),
 }
 _TOP_SAVINGS = 10
+_TASKS = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    audit: Audit
+    inventory: Inventory
+    changes: Changes
 
 
 def totals(job: Job, summary: Summary, inventory: Inventory, changes: Changes) -> Audit:
@@ -94,3 +103,34 @@ def _savings(saved: Collection[Saved]) -> Savings:
         estimated_images=len(estimated),
         top=heapq.nlargest(_TOP_SAVINGS, measured + estimated, key=lambda each: each.saving),
     )
+
+
+def reach(pictures: int, pages: int) -> str:
+    """`3 pictures on 2 pages`."""
+    parts = [count(number, noun) for number, noun in ((pictures, "picture"), (pages, "page")) if number]
+    return " on ".join(parts) or "The whole site"
+
+
+def describe(result: Result) -> str:
+    audit = result.audit
+    severities = ", ".join(count(number, severity) for severity, number in audit.severities.items() if number)
+    lines = [
+        f"Wrote {result.report}",
+        f"{count(audit.image_count, 'picture')} on {count(audit.pages, 'page')}: {severities or 'no findings'}",
+    ]
+    if audit.previous:
+        lines.append(f"Since the audit of {audit.previous[:10]}: {audit.new:,} new, {audit.fixed:,} fixed")
+    if audit.savings and audit.savings.total:
+        estimated = f", of which {weight(audit.savings.estimated)} is estimated" if audit.savings.estimated else ""
+        lines.append(f"Smaller files would save {weight(audit.savings.total)}{estimated}")
+    if audit.still_fresh:
+        lines.append(f"Still fresh by Cache-Control: {count(audit.still_fresh, 'file')}; --fresh asks for them")
+    if audit.found:
+        lines.append("")
+        for number, task in enumerate(audit.tasks[:_TASKS], 1):
+            lines.append(f"{number}. {task.title} ({reach(task.images, task.pages).lower()})")
+        lines += ["", *(f"{each.severity:<8}{each.findings:>8,}  {each.title} ({each.kind})" for each in audit.found)]
+    lines += [f"Warning: {warning}" for warning in audit.warnings]
+    if result.failed_on:
+        lines += ["", f"--fail-on is met by: {', '.join(result.failed_on)}"]
+    return "\n".join(lines)

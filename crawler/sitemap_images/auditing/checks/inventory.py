@@ -7,20 +7,66 @@ from isal import isal_zlib
 from msgspec import Struct, msgpack
 from msgspec.structs import asdict
 
-from sitemap_images.auditing import duplicates, licences
-from sitemap_images.auditing.checks import Checks
-from sitemap_images.auditing.findings import Findings
-from sitemap_images.auditing.kinds import RANK, Kind, Severity, worst_first
+from sitemap_images.auditing.checks.images import (
+    LICENCE_FIELDS,
+    Checks,
+    is_licensable,
+    licence_lacks,
+    licence_origin,
+    merged_licence,
+)
+from sitemap_images.auditing.checks.pages import Previews
+from sitemap_images.auditing.collect.pictures import SitePicture, Survey, find_copies, is_comparable
+from sitemap_images.auditing.collect.savings import Saving
+from sitemap_images.auditing.findings import RANK, Kind, Severity, worst_first
 from sitemap_images.auditing.model import NO_LICENCE, Element, Fault, Use, Visit
-from sitemap_images.auditing.previews import Previews
-from sitemap_images.auditing.results import Coverage, Image, PageRow, Saved, UseRow
-from sitemap_images.auditing.savings import Saving
-from sitemap_images.auditing.survey import SitePicture, Survey
+from sitemap_images.auditing.results import Coverage, Finding, Image, PageRow, Saved, UseRow
+from sitemap_images.site import Site
 
-_ALL_FIELDS = list(licences.FIELDS)
+_ALL_FIELDS = list(LICENCE_FIELDS)
 _COPIES = {Kind.DUPLICATE_FILE: "The same file as", Kind.NEAR_DUPLICATE: "The same photo as"}
-
 _encode, _decode = msgpack.Encoder().encode, msgpack.Decoder(list[UseRow]).decode
+
+
+class Findings:
+    def __init__(self, site: Site) -> None:
+        self.published = site.published
+        self.by_kind: dict[Kind, dict[str, Finding]] = {kind: {} for kind in Kind}  # by the URL as crawled
+        # A finding's detail is that of its first page. These differ from it, by their page's place in its list.
+        self.other_details: dict[tuple[Kind, str], dict[int, str]] = {}
+        # For the faults of elements, so that tasks can tell a template's fault from a person's.
+        self.places: dict[Kind, dict[str, str]] = {kind: {} for kind in Kind}  # where each URL first had it
+        self.faulty_at: Counter[tuple[Kind, str]] = Counter()
+        self.elements_at: Counter[str] = Counter()
+
+    def note(self, fault: Fault, page: str = "", image: str = "") -> bool:
+        """`page` and `image` are published URLs. False if that page has the finding already."""
+        kind = fault.kind
+        finding = self.by_kind[kind].get(fault.url)
+        if finding is None:
+            url = self.published(fault.url)
+            image = "" if kind is Kind.OTHER_HOST else image
+            finding = Finding(kind, kind.severity, url, fault.detail, image, new=False, page_count=0, pages=[])
+            self.by_kind[kind][fault.url] = finding
+        if fault.place:
+            self.places[kind].setdefault(fault.url, fault.place)
+            self.faulty_at[kind, fault.place] += 1
+        if not page or (finding.pages and finding.pages[-1] == page):
+            return False
+        if fault.detail != finding.detail:
+            self.other_details.setdefault((kind, finding.url), {})[finding.page_count] = fault.detail
+        finding.pages.append(page)
+        finding.page_count += 1
+        return True
+
+    def sort(self) -> None:
+        """The new ones first, then those on the most pages."""
+        for kind, findings in self.by_kind.items():
+            order = sorted(findings.items(), key=lambda item: (not item[1].new, -item[1].page_count, item[0]))
+            self.by_kind[kind] = dict(order)
+
+    def of(self, kind: Kind) -> Iterator[Finding]:
+        return iter(self.by_kind[kind].values())
 
 
 class _Record(Struct, gc=False):
@@ -52,7 +98,7 @@ class Inventory:
         sound = ((each.url, self.files[each.url]) for each in survey.pictures if each.is_open)
         self._copies = {
             url: Fault(kind, url, f"{_COPIES[kind]} {self.published(original)}")
-            for kind, url, original in duplicates.find(pair for pair in sound if duplicates.is_comparable(pair[1]))
+            for kind, url, original in find_copies(pair for pair in sound if is_comparable(pair[1]))
         }
 
     def add(self, visit: Visit) -> None:
@@ -143,7 +189,7 @@ class Inventory:
         saving = self.saved.get(record.url)
         if thumbnail := file.thumbnail or self._other_thumbnail(picture):
             self.thumbnails[record.url] = thumbnail
-        licence = licences.merged(picture.licence, file.licence)
+        licence = merged_licence(picture.licence, file.licence)
         has_licence = licence != NO_LICENCE
         return Image(
             url=record.url,
@@ -158,9 +204,9 @@ class Inventory:
             alt=row.alt,
             in_sitemap=picture.in_sitemap,
             **asdict(licence),
-            licence_from=licences.origin(picture.licence, file.licence) if has_licence else "",
-            licensable=has_licence and licences.is_licensable(licence),
-            licence_lacks=licences.lacks(licence) if has_licence else _ALL_FIELDS,
+            licence_from=licence_origin(picture.licence, file.licence) if has_licence else "",
+            licensable=has_licence and is_licensable(licence),
+            licence_lacks=licence_lacks(licence) if has_licence else _ALL_FIELDS,
             page_count=record.page_count,
             coverage=self._coverage(picture),
             findings=record.kinds,

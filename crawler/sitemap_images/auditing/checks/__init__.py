@@ -1,0 +1,1 @@
+"""Judges the facts, and compares the findings with the last audit's."""

@@ -1,0 +1,1 @@
+"""Gathers the facts: the pages to visit, their pictures, and what each file answers."""

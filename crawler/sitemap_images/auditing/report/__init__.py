@@ -1,0 +1,1 @@
+"""Hands the findings out: as tasks, figures, tables and a page."""
