@@ -272,7 +272,10 @@ class Options:
 
     dry_run: bool = option(PUBLISHING, "Show what would change, and publish, announce and date nothing.")
     export: Path | None = option(
-        PUBLISHING, "Write a row for each picture on each page to this .csv or .jsonl file.", "FILE", values.export_file
+        (*PUBLISHING, "validate"),
+        "Write a row for each picture on each page to this .csv or .jsonl file; with --live, for each URL checked.",
+        "FILE",
+        values.export_file,
     )
     quiet: bool = option(_REQUESTING, "Print nothing unless something is wrong.")
     verbose: bool = option(ALL, "Log each request and decision, with its time.", short="-v")
