@@ -253,3 +253,12 @@ def test_splitting_by_size_keeps_every_page_in_order(enrich, monkeypatch):
         parts = list(written.values())[:-1] or [written["s.xml"]]
         assert max(map(len, parts)) <= limit
         assert [url for part in parts for url in images(part)] == [f"{name}.jpg" for name in names]
+
+
+def test_a_page_with_many_entries_has_each_picture_once(enrich):
+    first = urlset(page("a", image("1.jpg")), page("b"), page("a", image("2.jpg"), image("theirs.jpg")))
+    second = urlset(page("a", image("3-300x200.jpg"), image("theirs.jpg")))
+    site = {"/sitemap.xml": index("/1.xml", "/2.xml"), "/1.xml": first, "/2.xml": second}
+    written = enrich(site, shown=["1.jpg", "2.jpg", "3.jpg"])
+    assert [len(each.images) for name in ("1.xml", "2.xml") for each in entries(written[name])] == [3, 3, 1, 0]
+    assert images(written["1.xml"])[-1] == "theirs.jpg"

@@ -14,7 +14,7 @@ from msgspec import Struct
 from sitemap_images import urls
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.limits import MAX_IMAGES_PER_PAGE, MAX_PAGES_PER_FILE, SITEMAP_NS
-from sitemap_images.sitemap.parse import DEPRECATED, BadSitemap, Document, Element, entries
+from sitemap_images.sitemap.parse import DEPRECATED, BadSitemap, Document, Element, entries, pages
 from sitemap_images.sitemap.rules import Rule, check_url
 from sitemap_images.sitemap.splice import DECLARATION, Edit, Source
 from sitemap_images.sitemap.split import created, write_parts
@@ -139,9 +139,10 @@ class _Enrichment:
         self.parts: dict[str, list[str]] = {}  # location -> the files that it became
         self.indexes: dict[str, str] = {}  # location -> name
         self.locations: dict[tuple[str, str], str] = {}  # (parent, url) -> location
+        self.written: dict[str, set[str]] = {}  # a page with several entries -> its images in those written so far
 
     def plan(self, files: Iterable[SitemapFile]) -> None:
-        originals, indexes = {}, set()
+        originals, indexes, seen = {}, set(), set()
         for file in files:
             self.locations[file.parent, file.url] = file.location
             if file.error and file.parent:
@@ -150,6 +151,10 @@ class _Enrichment:
                 if file.error:
                     raise BadSitemap(file.error)
                 document = Document(file.data)
+                for loc, _ in pages(file.data):
+                    if hash(loc) in seen:
+                        self.written[loc] = set()
+                    seen.add(hash(loc))
             originals[file.location] = Original(
                 url=file.url,
                 is_root=not file.parent,
@@ -192,6 +197,7 @@ class _Enrichment:
         ours = dict.fromkeys(found or ())
         has_images = page.find("image:image")
         pictures = {self.same_picture(url) for url in ours} if has_images else set()
+        earlier = self.written.get(loc.text if loc else "", set())
         kept: set[str] = set()
         replaced: set[str] = set()
         for child in page.children:
@@ -206,16 +212,17 @@ class _Enrichment:
                     replaced.add(picture)
                     yield source.removal(child)
                     continue
-            if url in kept or len(kept) == MAX_IMAGES_PER_PAGE:
+            if url in kept or url in earlier or len(kept) == MAX_IMAGES_PER_PAGE:
                 yield source.removal(child)
             else:
                 kept.add(url)
                 yield from (source.removal(part) for part in child.children if part.tag in DEPRECATED)
-        new = [url for url in ours if url not in kept]
+        new = [url for url in ours if url not in kept and url not in earlier]
         room = MAX_IMAGES_PER_PAGE - len(kept)
         if replaced and len(new) > room:
             # A picture that was listed must not lose its place to one that was not.
             new.sort(key=lambda url: self.same_picture(url) not in replaced)
+        earlier.update(kept, new[:room])
         if loc and new:
             indent = source.indent(loc)[-_WIDEST_INDENT:].decode()
             opening, closing = f"{indent}<{prefix}:image><{prefix}:loc>", f"</{prefix}:loc></{prefix}:image>"
