@@ -160,3 +160,10 @@ def test_a_list_says_what_it_leaves_out(site, audit, tmp_path):
     warnings = " ".join(audit(tmp_path / "urls.txt").data["warnings"])
     assert "http://127.0.0.2:9/b" in warnings
     assert "“/c”" in warnings
+
+
+def test_a_table_as_site(site, audit, tmp_path):
+    site.page("/tours/", "Words")
+    (tmp_path / "pages.csv").write_text(f"URL,Last crawled\n{site.url('/tours/')},2026-04-07\n")
+    assert audit(tmp_path / "pages.csv").data["pages"] == 1
+    assert {path for path in site.paths if "tours" in path} == {"/tours/"}

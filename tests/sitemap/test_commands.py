@@ -170,3 +170,9 @@ def test_a_server_that_takes_only_the_sitemap_from_out_is_noticed_too(site, comm
     site.routes["/sitemap.xml"] = lambda request: Answer(copy.read_bytes() if copy.exists() else dynamic)
     assert "would hide" in command("enrich", site.url("/sitemap.xml"), "--out", out).stderr
     assert not copy.exists()
+
+
+def test_enrich_takes_a_table(site, enrich, out, read_sitemap, tmp_path):
+    (tmp_path / "pages.txt").write_text(f"URL,Clicks\n{site.url('/a')},12\n")
+    enrich(tmp_path / "pages.txt")
+    assert read_sitemap(out / "pages.xml") == {site.url("/a"): [site.url("/a.jpg")]}

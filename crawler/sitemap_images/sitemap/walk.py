@@ -13,7 +13,7 @@ from msgspec import Struct
 from sitemap_images import urls
 from sitemap_images.model.errors import Failed
 from sitemap_images.sitemap.parse import BadSitemap, Document, entries
-from sitemap_images.sitemap.unpack import MAX_UNPACKED_BYTES
+from sitemap_images.sitemap.unpack import MAX_UNPACKED_BYTES, as_list
 
 # One index may list 50,000 files. The protocol allows no nesting, but sites do it.
 MAX_FILES = 60_000
@@ -38,6 +38,7 @@ class _Visit(Struct, frozen=True):
     line: int = 0
     depth: int = 0
     refusal: str = ""
+    may_be_a_table: bool = False
 
     def file(self, data: bytes = b"", error: str = "") -> SitemapFile:
         return SitemapFile(self.location, self.url, parent=self.parent, data=data, error=error, line=self.line)
@@ -47,9 +48,14 @@ async def walk(
     roots: Iterable[str],
     load: Callable[[str], Awaitable[bytes]],
     skip: Callable[[str], bool] = lambda location: False,
+    *,
+    tables: bool = False,
 ) -> AsyncIterator[SitemapFile]:
-    """Each root and its descendants, depth first, each location once. `load` fetches a URL."""
-    stack = [_Visit(root, root) for root in roots if not skip(root)][::-1]
+    """Each root and its descendants, depth first, each location once. `load` fetches a URL.
+
+    With `tables`, a root on disk may be a table, which reads as the list of its URLs.
+    """
+    stack = [_Visit(root, root, may_be_a_table=tables) for root in roots if not skip(root)][::-1]
     seen: set[str] = set()
     claims: dict[Path, str] = {}
     ahead: dict[str, asyncio.Task[tuple[bytes, str]]] = {}
@@ -89,9 +95,12 @@ async def _read(visit: _Visit, load: Callable[[str], Awaitable[bytes]]) -> tuple
     try:
         with Path(visit.location).open("rb") as stream:
             # One byte more than the parser takes, so that it says why it stops.
-            return stream.read(MAX_UNPACKED_BYTES + 1), ""
+            data = stream.read(MAX_UNPACKED_BYTES + 1)
+        return as_list(data) if visit.may_be_a_table else data, ""
     except OSError as error:
         return b"", f"{error.strerror}."
+    except BadSitemap as error:
+        return b"", str(error)
 
 
 def _children(index: SitemapFile, depth: int, claims: dict[Path, str]) -> Iterator[_Visit]:

@@ -1,4 +1,4 @@
-"""A list of URLs or a sitemap as SITE: the audit visits just its pages."""
+"""A list of URLs, a table or a sitemap as SITE: the audit visits just its pages."""
 
 from sitemap_images import urls
 from sitemap_images.engine import opening
@@ -11,6 +11,7 @@ from sitemap_images.options.job import Job
 from sitemap_images.options.values import names_a_list
 from sitemap_images.sitemap.parse import BadSitemap, entries
 from sitemap_images.sitemap.walk import walk
+from sitemap_images.store.audit import AuditStore
 from sitemap_images.text import count, printable
 from sitemap_images.web.messages import FetchError, Request
 
@@ -21,9 +22,7 @@ class _ListCrawl(Crawl):
     hops = 0
 
     async def has_more(self) -> bool:
-        state = self.context.state
-        query = "SELECT target FROM pages WHERE run = ? AND reason = ?"
-        targets = {self.site.page(url) for (url,) in state.db.execute(query, (state.run, Reason.REDIRECT))}
+        targets = set(map(self.site.page, AuditStore(self.context.state).redirect_targets()))
         new = sorted(url for url in targets if url and url not in self.frontier.seen)
         if not new or self.hops >= opening.MAX_HOPS:
             return await super().has_more()
@@ -73,7 +72,8 @@ async def _pages(run: Run) -> list[str]:
     job = run.job
     staging = None if job.is_local else job.site_at(urls.origin(job.site) + "/")
     pages, others = [], []
-    async for file in walk([job.site], lambda url: fetch_sitemap(run.web, staging.crawled(url) if staging else url)):
+    spelled = staging.crawled if staging else str
+    async for file in walk([job.site], lambda url: fetch_sitemap(run.web, spelled(url)), tables=True):
         if file.error:
             raise Failed(f"The list {file.location} was not read. {file.error}")
         try:

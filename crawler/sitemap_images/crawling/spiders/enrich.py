@@ -58,7 +58,7 @@ class EnrichSpider(images.ImagesSpider):
         self.doing = "Reading sitemaps"
         self.kept = _Kept(Path(self.resources.enter_context(tempfile.TemporaryDirectory())))
         self._sitemaps, self._troubled = Sitemaps(run), set[str]()
-        async for file in walk([self.job.site], self._load):
+        async for file in walk([self.job.site], self._load, tables=True):
             self._check(file)
             self.kept.add(file)
             if file.error:
