@@ -1,5 +1,6 @@
 """`enrich` and `validate`, from end to end."""
 
+import csv
 import gzip
 import json
 
@@ -121,6 +122,66 @@ def test_validate_live(site, command, tmp_path):
         "image-blocked",
     ]
     assert (done.returncode, found) == (3, dict.fromkeys(rules, 1))
+
+
+def alternate(url):
+    return f'<link xmlns="http://www.w3.org/1999/xhtml" rel="alternate" hreflang="de" href="{url}"/>'
+
+
+def test_validate_live_knows_copies_images_and_dead_translations(site, tmp_path):
+    site.page("/ok", '<head><link rel="canonical" href="/ok"></head>')
+    site.page("/de", "Worte")
+    site.page("/copy", '<head><link rel="canonical" href="/ok"></head>')
+    site.page("/print", "Words", headers={"Link": '</ok>; rel="canonical"'})
+    site.page("/terms.pdf", b"%PDF-1.7")
+    pages = map(site.url, ("/ok", "/copy", "/print", "/owl.jpg", "/terms.pdf"))
+    inside = "".join(alternate(site.url(path)) for path in ("/ok", "/de", "/fr"))
+    (tmp_path / "map.xml").write_text(urlset(*pages, inside=inside))
+    result = sitemap_images.validate(tmp_path / "map.xml", live=True)
+    assert {each.rule: [place.value.replace(site.origin, "") for place in each.places] for each in result.findings} == {
+        "page-not-canonical": ["/copy (names /ok)", "/print (names /ok)"],
+        "page-is-image": ["/owl.jpg"],
+        "hreflang-broken": ["/fr (HTTP 404)"],
+    }
+    assert (result.errors, site.paths.count("/ok")) == (4, 1)
+
+
+def test_validate_says_what_it_did_not_check(site, command, tmp_path):
+    video = '<video xmlns="http://www.google.com/schemas/sitemap-video/1.1"/>'
+    site.page("/robots.txt", "User-agent: sitemap-images\nDisallow: /a")
+    (tmp_path / "map.xml").write_text(urlset(site.url("/a"), inside=video + alternate(site.url("/a"))))
+    assert "Not checked: hreflang links, without --live (1), video tags (1)." in command("validate", "map.xml").stdout
+    live = command("validate", "map.xml", "--live").stdout
+    assert "Not checked: URLs that turn this program away (1), video tags (1)." in live
+
+
+def test_the_migration_check(site, command, tmp_path):
+    site.page("/kept", "Words"), site.page("/new", "Words")
+    site.redirect("/moved", "/new"), site.redirect("/lost", "/nowhere", 302), site.redirect("/to-home.jpg", "/new")
+    for hop in range(10):
+        site.redirect(f"/{hop}.jpg", f"/{hop + 1}.jpg")
+    images = "".join(
+        f"<image:image><image:loc>{site.url(n)}</image:loc></image:image>" for n in ("/0.jpg", "/to-home.jpg")
+    )
+    (tmp_path / "old.xml").write_text(urlset(*map(site.url, ("/kept", "/moved", "/lost")), inside=images))
+    assert "Add --live" in command("validate", "old.xml", "--export", "moves.csv").stderr
+    assert command("validate", "old.xml", "--live", "--export", "moves.csv").returncode == 3
+    rows = list(csv.reader((tmp_path / "moves.csv").read_text("utf-8-sig").replace(site.origin, "").splitlines()))
+    assert [row[:-1] for row in rows] == [
+        ["type", "url", "page", "status", "final_url", "final_status", "rule"],
+        ["page", "/kept", "/kept", "200", "/kept", "200", ""],
+        ["image", "/0.jpg", "/kept", "301", "/10.jpg", "200", ""],
+        ["image", "/to-home.jpg", "/kept", "301", "/new", "200", "image-broken"],
+        ["page", "/moved", "/moved", "301", "/new", "200", "page-redirects"],
+        ["page", "/lost", "/lost", "302", "/nowhere", "404", "page-broken"],
+    ]
+
+
+def test_the_migration_check_from_a_table_to_json_lines(site, tmp_path):
+    (tmp_path / "old.csv").write_text(f"Top pages,Clicks\n{site.url('/gone')},12\n")
+    sitemap_images.validate(tmp_path / "old.csv", live=True, export=tmp_path / "moves.jsonl")
+    row = json.loads((tmp_path / "moves.jsonl").read_text())
+    assert (row["url"], row["status"], row["rule"]) == (site.url("/gone"), 404, "page-broken")
 
 
 def test_validate_passes_what_a_crawl_writes(site, cdn, crawl, command, out):

@@ -7,7 +7,7 @@ import msgspec
 from sitemap_images.cli.outcome import DONE, FINDINGS, Outcome
 from sitemap_images.engine.progress import Progress
 from sitemap_images.options.job import Job
-from sitemap_images.sitemap.validate import Validation, Validator, describe
+from sitemap_images.sitemap.validate import Validation, Validator, describe, is_a_table
 from sitemap_images.sitemap.walk import walk
 
 
@@ -31,9 +31,9 @@ async def _offline(job: Job) -> Validation:
     async def load(url: str) -> bytes:
         raise _NeedsNetwork
 
-    if job.live:
+    if job.live or job.export:
         raise _NeedsNetwork
     validator = Validator()
-    async for file in walk([job.site], load):
+    async for file in walk([job.site], load, tables=is_a_table(job.site)):
         validator.check(file)
     return validator.result()

@@ -11,10 +11,10 @@ from xml.parsers import expat
 
 from msgspec import Struct
 
-from sitemap_images.model.limits import MAX_URL_LENGTH, SITEMAP_NS
+from sitemap_images.model.limits import MAX_URL_LENGTH, SITEMAP_NS, XHTML_NS
 from sitemap_images.sitemap.unpack import BadSitemap, Text
 
-__all__ = ["DEPRECATED", "BadSitemap", "Document", "Element", "Listed", "entries", "pages"]
+__all__ = ["DEPRECATED", "HREFLANG", "BadSitemap", "Document", "Element", "Listed", "entries", "pages"]
 
 # An entry is held whole, and expat before 2.6 scans an unfinished token again with every chunk.
 MAX_ENTRY_BYTES = 12_000_000
@@ -22,6 +22,7 @@ MAX_DEPTH = 1_000
 
 # https://developers.google.com/search/blog/2022/05/spring-cleaning-sitemap-extensions
 DEPRECATED = frozenset({"image:caption", "image:geo_location", "image:title", "image:license"})
+HREFLANG = f"{{{XHTML_NS}}}link"
 
 _FEED_ROOTS = ("rss", "feed", "RDF")
 _RSS_1 = "{http://purl.org/rss/1.0/}"
@@ -51,6 +52,7 @@ class Listed(Struct, gc=False):
     images: list[str]
     is_sitemap: bool
     line: int
+    alternates: list[str] = []  # its hreflang links
 
 
 class Element(Struct, gc=False):
@@ -83,7 +85,8 @@ def entries(data: bytes) -> Iterator[Listed]:
             for part in child.children
             if part.tag == "image:loc" and part.text
         ]
-        yield Listed(loc.text, lastmod.text if lastmod else "", images, document.is_index, loc.line)
+        alternates = [child.text for child in entry.children if child.tag == HREFLANG and child.text]
+        yield Listed(loc.text, lastmod.text if lastmod else "", images, document.is_index, loc.line, alternates)
 
 
 def pages(data: bytes) -> Iterator[tuple[str, str]]:
@@ -208,7 +211,7 @@ def _xml(chunks: Iterable[bytes], first_line: int) -> Iterator[Element]:
     def start(name: str, attributes: dict[str, str]) -> None:
         tag, namespace = names[name]
         element = Element(tag, namespace, parser.CurrentLineNumber + skipped, [], parser.CurrentByteIndex)
-        if attributes and tag == "link" and attributes.get("rel", "alternate") == "alternate":  # of Atom
+        if attributes and tag in ("link", HREFLANG) and attributes.get("rel", "alternate") == "alternate":
             element.text = attributes.get("href", "").strip()
         stack[-1].children.append(element)
         stack.append(element)

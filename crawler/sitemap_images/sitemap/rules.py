@@ -101,13 +101,20 @@ class Rule(Enum):
         "An image's extension is of a format that Google does not take.",
         "Serve BMP, GIF, JPEG, PNG, WebP, SVG or AVIF.",
     )
-    IMAGE_HOST = WARNING, "Images are on another host than their page.", "Verify it in Search Console."
+    IMAGE_HOST = (
+        WARNING,
+        "Images are on another host than their page.",
+        "That is allowed. If the host is yours, Google encourages verifying it in Search Console.",
+    )
     # With --live
     PAGE_BROKEN = ERROR, "A page does not answer with 200.", "Restore it, or remove its entry."
     PAGE_REDIRECTS = WARNING, "A page redirects.", "List its destination instead."
     PAGE_BLOCKED = ERROR, "robots.txt closes a page to Googlebot.", "Allow it, or remove its entry."
     PAGE_NOINDEX = ERROR, "A page is noindex.", "Remove the directive, or its entry."
+    PAGE_NOT_CANONICAL = ERROR, "A page names another URL as its canonical.", "List that URL instead."
+    PAGE_IS_IMAGE = ERROR, "An image is listed as a page.", "List it as an image:loc of the page that shows it."
     PAGE_ACTS = WARNING, "A URL seems to change a cart or an account, and was not requested.", "Remove its entry."
+    HREFLANG_BROKEN = ERROR, "An hreflang link leads to no page.", "Correct the link, or remove it."
     IMAGE_BROKEN = ERROR, "An image does not answer as one.", "Restore it, or remove its tag."
     IMAGE_BLOCKED = ERROR, "robots.txt closes an image to Googlebot-Image.", "Allow it, or remove its tag."
 

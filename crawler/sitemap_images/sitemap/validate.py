@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ from sitemap_images.model.limits import (
     MAX_PAGES_PER_FILE,
     SITEMAP_NS,
 )
-from sitemap_images.sitemap.parse import DEPRECATED, BadSitemap, Document, Element
+from sitemap_images.sitemap.parse import DEPRECATED, HREFLANG, BadSitemap, Document, Element
 from sitemap_images.sitemap.rules import (
     ERROR,
     Rule,
@@ -76,6 +76,7 @@ class Validation(Struct):
     errors: int  # faults, not findings
     warnings: int
     findings: list[Finding]  # errors first
+    not_checked: dict[str, int] = {}  # what was passed over, and how often
 
 
 def describe(validation: Validation) -> str:
@@ -89,6 +90,9 @@ def describe(validation: Validation) -> str:
         if more := finding.count - len(finding.places):
             lines.append(f"  and {more:,} more")
         lines += [f"  Fix: {finding.fix}", ""]
+    if validation.not_checked:
+        passed_over = (f"{printable(what)} ({number:,})" for what, number in validation.not_checked.items())
+        lines.append(f"Not checked: {', '.join(passed_over)}.")
     read = _counted(file=validation.files, page=validation.pages, image=validation.images)
     found = _counted(error=validation.errors, warning=validation.warnings)
     return "\n".join([*lines, f"{'Invalid' if validation.errors else 'Valid'}: {found} in {read}."])
@@ -98,10 +102,17 @@ def _counted(**counts: int) -> str:
     return ", ".join(count(number, noun) for noun, number in counts.items())
 
 
+def is_a_table(location: str) -> bool:
+    """Any other file is held to the protocol, by which a list has nothing but URLs."""
+    return location.lower().endswith((".csv", ".tsv"))
+
+
 class Validator:
     """Give it files in the order of `walk`, then ask for the result."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, live: bool = False) -> None:
+        self.live = live
+        self.not_checked: Counter[str] = Counter()
         self.files = self.pages = self.images = 0
         self.tallies: defaultdict[Rule, Tally] = defaultdict(Tally)
         # Hashes, so that millions of pages fit in memory.
@@ -131,7 +142,9 @@ class Validator:
         ]
         errors = sum(finding.count for finding in findings if finding.severity == ERROR)
         warnings = sum(finding.count for finding in findings) - errors
-        return Validation(self.files, self.pages, self.images, errors=errors, warnings=warnings, findings=findings)
+        return Validation(
+            self.files, self.pages, self.images, errors, warnings, findings, dict(sorted(self.not_checked.items()))
+        )
 
 
 class _FileCheck:
@@ -227,6 +240,7 @@ class _FileCheck:
                 self.field(child, entry)
             elif tag[0] == "{":
                 furthest = _EXTENSION
+                self.extension(tag)
             else:
                 self.add(Rule.UNKNOWN_ELEMENT, child.line, f"<{tag}>")
         origin = ""
@@ -236,6 +250,12 @@ class _FileCheck:
             self.add(Rule.MISSING_LOC, entry.line, f"<{entry.tag}>")
         if images:
             self.images(images, origin)
+
+    def extension(self, tag: str) -> None:
+        if tag != HREFLANG:
+            self.validator.not_checked[f"{tag.rpartition('}')[2][:40]} tags"] += 1
+        elif not self.validator.live:
+            self.validator.not_checked["hreflang links, without --live"] += 1
 
     def field(self, field: Element, entry: Element) -> None:
         if field.namespace not in (entry.namespace, SITEMAP_NS):

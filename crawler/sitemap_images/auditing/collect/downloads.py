@@ -21,8 +21,19 @@ from sitemap_images.options.job import Job
 from sitemap_images.read.directives import IMAGE_AGENTS, Directives, is_noindex
 from sitemap_images.read.document import Unreadable
 from sitemap_images.store.state import State
+from sitemap_images.web import redirects
 from sitemap_images.web.conditional import fetch_if_changed, validators
-from sitemap_images.web.messages import MAX_BODY_BYTES, Blocked, Fetch, FetchError, Refused, Request, Response, TooBig
+from sitemap_images.web.messages import (
+    MAX_BODY_BYTES,
+    Blocked,
+    Fetch,
+    FetchError,
+    PermanentError,
+    Refused,
+    Request,
+    Response,
+    TooBig,
+)
 
 T = TypeVar("T")
 
@@ -35,9 +46,23 @@ Judge = Callable[[File], bool]
 _ASSET = "image 2"
 # Many files may be in memory up to this size, and few beyond it.
 _COMMON_BYTES, MAX_AT_ONCE, _LARGE_AT_ONCE = 4 * 2**20, 16, 2
-_HEADERS = {"Accept": "image/*,*/*;q=0.8"}
+# Chromium's, so that a server which picks the format sends what visitors get.
+AS_A_BROWSER = {"Accept": "image/avif,image/webp,image/apng,image/svg+xml,image/*,*/*;q=0.8"}
 _MAX_AGE = re.compile(r'(?<![\w-])max-age\s*=\s*"?(\d{1,10})').search
 _encode, _decode = msgpack.Encoder().encode, msgpack.Decoder(File).decode
+
+
+async def follow_as_google(
+    fetch: Fetch, request: Request, next_url: Callable[[str], str | None], first: Response
+) -> Response:
+    """Googlebot follows ten redirects, which is twice as many as a crawl does."""
+    try:
+        return await redirects.follow(fetch, request, next_url, first)
+    except redirects.TooManyRedirects as halfway:
+        try:
+            return await redirects.follow(fetch, request, next_url, halfway.response)
+        except redirects.TooManyRedirects:
+            raise PermanentError("it redirects in a loop, or more than ten times") from None
 
 
 class Run(Protocol):
@@ -149,7 +174,7 @@ class Inspector:
     async def download(self, url: str) -> bytes:
         """Empty if it fails."""
         try:
-            response = await self.follow(Request(url, _HEADERS))
+            response = await self.follow(Request(url, AS_A_BROWSER))
         except FetchError:
             return b""
         return response.body if response.ok else b""
@@ -168,11 +193,11 @@ class Inspector:
             return (known.moved_to, known.robots_header) == _circumstances(url, response)
 
         try:
-            request = Request(url, _HEADERS, limit=_COMMON_BYTES)
+            request = Request(url, AS_A_BROWSER, limit=_COMMON_BYTES)
             response = await fetch_if_changed(self.follow, request, stored, headers_hold)
         except TooBig:
             async with self._large:
-                return await self._read(url, await self.follow(Request(url, _HEADERS)), known, judge, keep)
+                return await self._read(url, await self.follow(Request(url, AS_A_BROWSER)), known, judge, keep)
         if response:
             return await self._read(url, response, known, judge, keep)
         if stored:
