@@ -39,6 +39,7 @@ class Audited:
         on_pages = sum(int(row[name]) for row in pages for name in ("errors", "warnings", "notices"))
         assert on_pages == sum(page in known for each in findings for page in each["pages"])
         assert (data["savings"] or {"total": 0})["total"] == sum(each["saving"] for each in images)
+        assert (data["savings"] or {"total": 0})["total"] == sum(task["saving"] for task in data["tasks"])
 
     def changes(self):
         """The new findings and the fixed ones."""
@@ -53,7 +54,9 @@ class Audited:
     @property
     def found(self):
         """{(kind, path)}, but for the sitemap and the previews that most test sites do without."""
-        return {each for each in self.findings if each[0] not in ("no-sitemap", "preview-missing")}
+        return {
+            each for each in self.findings if each[0] not in ("no-sitemap", "preview-missing", "preview-not-enabled")
+        }
 
     def pages(self, kind, path):
         return sorted(map(self.path, self.findings[kind, path]["pages"]))

@@ -87,12 +87,16 @@ def exif(position=None, **tags):
 def bomb(side):
     """A small PNG that says it is this many pixels each way."""
     data = picture("PNG")
-    header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
-    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+    return data[:8] + chunk(b"IHDR", struct.pack(">II", side, side) + data[24:29]) + data[33:]
 
 
-def img(src, alt="A barn owl", **attributes):
+def chunk(name, data):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+
+
+def img(src, alt=..., **attributes):
     """A faultless element, unless an attribute is changed or set to None."""
+    alt = f"Barn owl {zlib.crc32(str(src).encode())}" if alt is ... else alt
     attributes = {"src": src, "alt": alt, "width": 400, "height": 300} | attributes
     written = (
         f'{name.replace("_", "-")}="{escape(str(value))}"' for name, value in attributes.items() if value is not None

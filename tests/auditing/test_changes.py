@@ -57,47 +57,49 @@ def test_other_options_change_nothing(site, serve, audit, options):
 def test_an_ignored_kind_is_in_no_file(site, serve, audit):
     site.page("/", img(serve("/a.jpg"), alt=None, width=None))
     result = audit(ignore=["Alt_Missing,no-sitemap"])
-    assert {kind for kind, _ in result.findings} == {"no-dimensions", "preview-missing"}
+    assert {kind for kind, _ in result.findings} == {"no-dimensions", "preview-missing", "preview-not-enabled"}
     for name in ("findings.csv", "images.csv", "pages.csv", "uses.csv"):
         assert "alt-missing" not in (result.out / name).read_text()
 
 
-def test_the_last_audit_of_format_1_is_compared_with_fairly(site, serve, audit, tmp_path):
-    """That release noted only a date, and kinds with URLs."""
-    icon = img(serve("/icon.png", picture("PNG", (16, 16))), alt=None)
-    site.page(
-        "/", img(serve("/mended.jpg")) + img(serve("/stays.jpg"), alt=None) + img(serve("/new.jpg"), alt=None) + icon
-    )
+def test_an_alt_text_mended_on_one_of_two_pages_is_fixed_there(site, serve, audit):
+    bare, icon = img(serve("/a.jpg"), alt=None), serve("/icon.png")
+    site.page("/", bare + img(icon, None, width=16, height=16) + links("/mended", "/rotating"))
+    site.page("/mended", bare + img(icon, None, width=16, height=16))
+    site.page("/rotating", "<p>Picture of the day" + bare)
     audit()
-    earlier = [("alt-missing", path) for path in ("/mended.jpg", "/stays.jpg", "/icon.png")]
-    earlier += [("not-in-sitemap", "/stays.jpg"), ("no-sitemap", "/")]
+    site.page("/mended", img("/a.jpg") + img(icon, "Cart", width=16, height=16))
+    site.page("/rotating", "<p>Picture of the day" + img(serve("/b.jpg")))
+    result = audit()
+    mended = [
+        {"kind": "alt-missing", "url": site.url(path), "pages": [site.url("/mended")]} for path in ("/a.jpg", icon)
+    ]
+    assert (result.data["fixed_findings"], result.pages("alt-missing", "/a.jpg")) == (mended, ["/"])
+    assert audit().changes() == NOTHING
+
+
+def test_an_audit_that_kept_no_pages_and_judged_by_other_rules_is_compared_fairly(site, serve, audit, tmp_path):
+    """As 0.2.0 left it."""
+    site.page("/", img(serve("/mended.jpg")) + img(serve("/stays.jpg"), None, width=None))
+    audit()
+    earlier = [(kind, path) for kind in ("no-dimensions", "alt-missing") for path in ("/mended.jpg", "/stays.jpg")]
     with closing(sqlite3.connect(tmp_path / "state.db")) as db:
-        db.executescript("DELETE FROM audited; DELETE FROM notes WHERE name = 'audit rules'")
+        db.executescript("DELETE FROM audited; DELETE FROM assets")
+        db.execute(
+            """UPDATE notes SET value = '{"no-dimensions": [1], "alt-missing": [1]}' WHERE name = 'audit rules'"""
+        )
         db.executemany("INSERT INTO audited VALUES (?, ?)", [(kind, site.url(path)) for kind, path in earlier])
         db.commit()
     result = audit()
-    assert result.changes() == ({("alt-missing", "/new.jpg")}, {("alt-missing", "/mended.jpg")})
-    assert set(result.data["not_compared"]) == {"not-in-sitemap", "preview-missing"}
+    assert result.changes() == (set(), {("no-dimensions", "/mended.jpg")})
+    assert "alt-missing" in result.data["not_compared"]
     assert audit().data["not_compared"] == []
 
 
-def test_an_image_that_is_still_fresh_is_not_asked_for(site, serve, audit):
-    headers = {
-        "/year.jpg": {"Cache-Control": "public, max-age=31536000, immutable"},
-        "/expires.jpg": {"Expires": "Thu, 31 Dec 2099 23:55:55 GMT"},
-        "/aged.jpg": {"Cache-Control": "max-age=600", "Age": "600"},
-        "/shared.jpg": {"Cache-Control": "s-maxage=600"},
-        "/no-cache.jpg": {"Cache-Control": "max-age=600, no-cache"},
-        "/expired.jpg": {"Expires": "0"},
-        "/tagged.jpg": {"Cache-Control": "max-age=600", "X-Robots-Tag": "noindex"},
-        "/plain.jpg": {},
-    }
-    linked = f'<a href="{serve("/linked.jpg", headers=headers["/year.jpg"])}">The full size</a>'
-    site.page("/", "".join(img(serve(path, headers=each)) for path, each in headers.items()) + linked)
-    first = audit()
-    site.requests.clear()
-    second = audit()
-    assert {*headers, "/linked.jpg"} - set(site.paths) == {"/year.jpg", "/expires.jpg", "/linked.jpg"}
-    assert (second.images, second.data["still_fresh"]) == (first.images, 3)
-    audit(fresh=True)
-    assert set(headers) <= set(site.paths)
+def test_a_file_that_browsers_may_keep_is_asked_for_all_the_same(site, serve, audit):
+    month = {"Cache-Control": "max-age=2592000"}
+    site.page("/", img(serve("/stays.jpg", headers=month)) + img(serve("/goes.jpg", headers=month)))
+    audit()
+    site.page("/goes.jpg", status=404)
+    assert audit().changes() == ({("broken", "/goes.jpg")}, set())
+    assert [each.status for each in site.requests if each.path == "/stays.jpg"] == [200, 304]

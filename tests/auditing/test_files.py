@@ -1,10 +1,11 @@
 import io
 import random
+import zlib
 
 import pytest
 from PIL import Image
 
-from auditing.samples import LICENCE, bomb, exif, iptc, picture, xmp
+from auditing.samples import LICENCE, bomb, chunk, exif, iptc, picture, xmp
 from sitemap_images.auditing.collect.files import inspect, look_at_pixels
 from sitemap_images.auditing.findings import Kind
 from sitemap_images.model.appearance import Licence
@@ -21,7 +22,7 @@ WHOLE = {
 
 
 def thumbnail(body):
-    return (look_at_pixels(body, with_thumbnail=True) or (None, b""))[1]
+    return (look_at_pixels(body, with_thumbnail=True) or (b"",))[-1]
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -52,6 +53,7 @@ def test_a_truncated_file(format, share):
         pytest.param(bomb(2**30), Kind.TOO_LARGE, id="bomb-that-pillow-refuses"),
         pytest.param(picture("TIFF"), Kind.UNSUPPORTED_FORMAT, id="tiff"),
         pytest.param(b'<?xml version="1.0"?><svg><g/></svg>', None, id="svg"),
+        pytest.param('<?xml version="1.0" encoding="UTF-16"?><svg><g/></svg>'.encode("utf-16"), None, id="utf-16-svg"),
         pytest.param(b"<svg />\n", None, id="empty-svg"),
         pytest.param(b"<svg><g/>", Kind.DAMAGED, id="truncated-svg"),
     ],
@@ -93,8 +95,7 @@ def test_xmp(format):
             id="iptc",
         ),
         pytest.param({"iptc": iptc("cp1252", copyright="© Zoë")}, Licence(copyright="© Zoë"), id="iptc-latin"),
-        pytest.param({"exif": exif(Artist="Ann", Copyright="Ann 2026")}, Licence("Ann", "", "Ann 2026"), id="exif"),
-        pytest.param({"exif": exif(Artist="    ")}, Licence(), id="exif-blank"),
+        pytest.param({"exif": exif(Artist="Ann", Copyright="Ann 2026")}, Licence(), id="exif-is-none"),
         pytest.param(
             {"xmp": xmp(f'photoshop:Credit="Lee" xmpRights:WebStatement="{LICENCE}"')},
             Licence(credit="Lee", licence=LICENCE),
@@ -103,7 +104,7 @@ def test_xmp(format):
         pytest.param(
             {"xmp": xmp(creator="New"), "iptc": iptc(creator="Old", credit="Lee"), "exif": exif(Artist="Camera")},
             Licence("New", "Lee"),
-            id="xmp-then-iptc-then-exif",
+            id="xmp-then-iptc",
         ),
         pytest.param({"xmp": b"<rdf:RDF <<<", "iptc": iptc(credit="Lee")}, Licence(credit="Lee"), id="faulty-xmp"),
     ],
@@ -125,3 +126,23 @@ def test_gps(format):
     assert inspect(picture(format, exif=exif((48.0, 51.0, 30.0)))).gps
     assert inspect(picture(format, xmp=xmp(latitude="48,51.5N"))).gps
     assert not inspect(picture(format, exif=exif((0.0, 0.0, 0.0)), xmp=xmp(latitude="0,0.000N"))).gps
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        pytest.param(chunk(b"tEXt", b"Comment\0words")[:-4] + bytes(4), id="wrong-checksum"),
+        pytest.param(chunk(b"zTXt", b"Comment\0\7words"), id="unknown-compression"),
+        pytest.param(chunk(b"iCCP", b"Printer\0\0" + zlib.compress(bytes(3_000_000))), id="large-profile"),
+    ],
+)
+def test_a_png_is_sound_whatever_a_browser_skips_in_it(extra):
+    body = picture("PNG")
+    body = body[:33] + extra + body[33:]
+    assert (inspect(body).fault, inspect(body).width) == (None, 400)
+    assert thumbnail(body)
+
+
+def test_gps_after_a_pngs_pixels():
+    body = picture("PNG")
+    assert inspect(body[:-12] + chunk(b"eXIf", exif((48.0, 51.0, 30.0)).removeprefix(b"Exif\0\0")) + body[-12:]).gps

@@ -1,12 +1,15 @@
+import io
 import json
 
 import pytest
+from PIL import Image
 
-from auditing.samples import LICENCE, bomb, exif, img, links, og_image, picture, sitemap, xmp
+from auditing.samples import LICENCE, bomb, exif, img, links, og_image, photo, picture, sitemap, xmp
 from servers import Answer
 from sitemap_images.auditing.findings import Group, Kind
 
 PUBLIC = "https://gallery.example"
+LARGE_PREVIEWS = '<meta name="robots" content="max-image-preview:large">'
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 4 3"><path d="M0 0h4v3z"/></svg>'
 
 
@@ -41,7 +44,7 @@ def test_each_planted_fault_is_found_and_nothing_else(site, cdn, serve, audit):
         serve("/twin-a.jpg", twin),
         serve("/twin-b.jpg", twin),
         serve("/heavy.jpg", picture() + bytes(600_000)),
-        serve("/large.jpg", picture(size=(1600, 1200))),
+        serve("/large.jpg", picture(size=(1600, 1200)) + bytes(30_000)),
         serve("/home.jpg", picture(exif=exif((48.0, 51.0, 30.0)))),
         serve("/really-png.jpg", picture("PNG")),
         serve("/IMG_4821.jpg"),
@@ -54,11 +57,13 @@ def test_each_planted_fault_is_found_and_nothing_else(site, cdn, serve, audit):
         "/deferred.jpg": img(None, data_src="/deferred.jpg"),
         "/no-alt.jpg": img("/no-alt.jpg", alt=None),
         "/named.jpg": img("/named.jpg", alt="named.jpg"),
+        "/vague.jpg": img("/vague.jpg", alt="Photo 3"),
         "/unsized.jpg": img("/unsized.jpg", width=None, height=None),
         "/small.jpg": f'<a href="/missing-large.jpg">{img("/small.jpg")}</a>',
     }
     for path in special:
         serve(path)
+    serve("/css.jpg", photo(1))
     site.page(
         "/",
         "".join([*map(img, plain), *special.values(), img(serve("/unlisted.jpg"))])
@@ -112,6 +117,7 @@ def test_each_planted_fault_is_found_and_nothing_else(site, cdn, serve, audit):
         ("duplicate-file", "/twin-b.jpg"),
         ("alt-missing", "/no-alt.jpg"),
         ("alt-file-name", "/named.jpg"),
+        ("alt-poor", "/vague.jpg"),
         ("heavy", "/heavy.jpg"),
         ("oversized", "/large.jpg"),
         ("gps", "/home.jpg"),
@@ -128,10 +134,18 @@ def test_each_planted_fault_is_found_and_nothing_else(site, cdn, serve, audit):
     assert result.found == planted
     # These have sites of their own.
     others = {"no-sitemap", "sitemap-without-images", "canonical-site-wide", "near-duplicate", "lazy-hero"}
+    others |= {"dead-in-sitemap", "dead-in-list", "blocked-unmeasured"}
     assert {kind for kind in Kind if kind.group is not Group.RESULTS} - {kind for kind, _ in planted} == others
     assert result.pages("canonical", "/nowhere") == ["/copy"]
-    assert result.data["coverage"] == {"listed": 15, "unlisted": 1, "hard-to-find": 4, "blocked": 11, "unchecked": 1}
-    assert not {"/private/owl.jpg", "/not-for-us/owl.jpg"} & set(site.paths)
+    assert result.data["coverage"] == {
+        "listed": 16,
+        "unlisted": 1,
+        "hard-to-find": 4,
+        "blocked": 11,
+        "unchecked": 1,
+        "decoration": 0,
+    }
+    assert "/not-for-us/owl.jpg" not in site.paths
 
 
 def test_a_clean_site_has_no_findings(site, serve, audit):
@@ -150,17 +164,22 @@ def test_a_clean_site_has_no_findings(site, serve, audit):
         "/sold.jpg": img(serve("/sold.jpg", picture(xmp=xmp(creator="Ann Lee", licence=LICENCE)))),
     }
     serve("/caf%C3%A9.webp", picture("WEBP"))
-    icons = img(serve("/cart.png", picture("PNG", (16, 16))), alt=None, width=None, height=None)
+    icons = img(serve("/cart.png", picture("PNG", (16, 16))), alt="", width=None, height=None)
     site.page(
         "/",
         og_image("/uploads/owl.jpg")
+        + LARGE_PREVIEWS
         + "".join(markup.values())
         + icons
         + links("/basket", "/old", "/members", "/File:Owl.jpg"),
     )
     site.page("/basket", '<meta name="robots" content="noindex">' + img("/uploads/owl-400x300.jpg"))
     site.page(
-        "/about", canonical("/about") + og_image("/uploads/owl.jpg") + '<div style="background: url(/rule.png)"></div>'
+        "/about",
+        canonical("/about")
+        + LARGE_PREVIEWS
+        + og_image("/uploads/owl.jpg")
+        + '<div style="background: url(/rule.png)"></div>',
     )
     site.page("/members", status=403)
     site.page("/File:Owl.jpg", "<p>About this file", headers={"Content-Type": "text/html"})
@@ -182,7 +201,7 @@ def test_our_own_sitemap_satisfies_the_audit(site, serve, crawl, audit, tmp_path
     crawl(out=tmp_path / "maps", state=tmp_path / "crawl.db")
     site.page("/sitemap-images.xml", (tmp_path / "maps/sitemap-images.xml").read_bytes())
     site.page("/robots.txt", f"Sitemap: {site.url('/sitemap-images.xml')}")
-    assert {kind for kind, _ in audit().findings} == {"preview-missing"}
+    assert {kind for kind, _ in audit().findings} == {"preview-missing", "preview-not-enabled"}
 
 
 def test_a_site_wide_image_is_one_finding_and_one_request(site, serve, audit):
@@ -237,7 +256,7 @@ def test_faulty_links_and_canonicals_say_what_is_wrong(site, audit):
         ("canonical", "/b"): "Named as canonical, but it names /noindex as its own canonical",
         ("broken-link", "/loop"): "Redirects in a loop",
         ("broken-link", "/to-gone"): "Redirects to /gone: HTTP 404",
-        ("broken-link", "/deleted"): "HTTP 404",
+        ("dead-in-sitemap", "/deleted"): "HTTP 404",
         ("stale-in-sitemap", "/owl.jpg"): "The page is gone",
     }
 
@@ -246,7 +265,7 @@ def test_faulty_links_and_canonicals_say_what_is_wrong(site, audit):
 def test_sitemaps_are_read_once(site, serve, audit, options):
     site.page("/", img(serve("/owl.jpg")))
     site.page("/sitemap.xml", sitemap(site.origin, {"/": []}))
-    assert set(audit(**options).findings) == {("sitemap-without-images", "/"), ("preview-missing", "/")}
+    assert audit(**options).found == {("sitemap-without-images", "/")}
     assert site.paths.count("/sitemap.xml") == 1
 
 
@@ -254,12 +273,13 @@ def test_a_failing_sitemap_blames_no_image(site, serve, audit):
     site.page("/", img(serve("/owl.jpg")))
     site.page("/sitemap.xml", status=500)
     result = audit()
-    assert set(result.findings) == {("preview-missing", "/")}
+    assert not {kind for kind, _ in result.findings if "sitemap" in kind}
+    assert result.data["skipped"]["not-in-sitemap"] == "a sitemap failed to load"
     assert "A sitemap failed to load" in result.data["warnings"][-1]
 
 
 def test_thresholds_are_options(site, serve, audit):
-    site.page("/", img(serve("/owl.jpg", picture(size=(800, 600)))))
+    site.page("/", img(serve("/owl.jpg", picture(size=(800, 600)) + bytes(30_000))))
     assert audit().found == set()
     assert audit(heavy_kb=1, oversize=1.5).found == {("heavy", "/owl.jpg"), ("oversized", "/owl.jpg")}
 
@@ -272,6 +292,14 @@ def test_alt_texts_and_file_names(site, serve, audit):
         "/saving.jpg": ("How to save a drawing as logo.png", None),
         "/img-header.jpg": ("Hills", None),
         "/p1.jpg": ("Page one", None),
+        "/image-of.jpg": ("Image of a barn owl", None),
+        "/year.jpg": ("1984", None),
+        "/stars.jpg": ("★★★★☆", None),
+        "/dots.jpg": ("...", "alt-poor"),
+        "/word.jpg": ("image", "alt-poor"),
+        "/keywords.jpg": ("cheap owls, " * 39, "alt-poor"),
+        **{f"/same-{n}.jpg": ("Owl shop", "alt-poor") for n in range(8)},
+        **{f"/view-{n}.jpg": ("Oak chair", None) for n in range(4)},
         "/barn_owl_2.jpg": ("barn_owl_2", "alt-file-name"),
         "/a.jpg": ("../images/other.PNG", "alt-file-name"),
         "/b.jpg": ("DSC 0042", "alt-file-name"),
@@ -323,3 +351,81 @@ def test_a_sitemap_that_robots_txt_does_not_name(site, serve, audit, path, is_se
     site.page("/pages.xml", sitemap(site.origin, {"/": []}))
     site.page(path, sitemap(site.origin, {"/": ["/owl.jpg"]}))
     assert audit(seed=[site.url(path)] if is_seed else []).found == {("not-in-sitemap", "/new.jpg")}
+
+
+def test_what_harms_visitors_is_reported_of_every_file_that_a_page_loads(site, cdn, serve, audit):
+    cdn.page("/avatar/ann.jpg", photo(1, (1600, 1200)))
+    site.page("/dot.png", status=404)
+    avatar = img(cdn.url("/avatar/ann.jpg"), "Ann", width=96, height=96, **{"class": "avatar"})
+    icons = img(serve("/IMG_0001.png", picture("PNG", (16, 16))), None, width=None) + img(serve("/fine.png"), width=16)
+    bullet = "<style>li { background: url(/dot.png) no-repeat; width: 8px; height: 8px }</style><li></li>"
+    site.page(
+        "/", avatar + icons + bullet + img(cdn.url("/count.gif"), None, width=1, height=1) + img(serve("/owl.jpg"))
+    )
+    result = audit(heavy_kb=100)
+    portrait = cdn.url("/avatar/ann.jpg")
+    assert result.found - {("other-host", cdn.url())} == {
+        ("heavy", portrait),
+        ("oversized", portrait),
+        ("alt-missing", "/IMG_0001.png"),
+        ("broken", "/dot.png"),
+    }
+    assert result.images[portrait]["saving"] > 100_000
+    assert (result.images["/IMG_0001.png"]["coverage"], "/fine.png" in result.images) == ("decoration", False)
+    assert "/count.gif" not in cdn.paths
+
+
+def test_a_file_is_weighed_as_browsers_get_it(site, audit):
+    light, heavy = picture("WEBP"), picture() + bytes(988_000)
+    site.routes["/owl.jpg"] = lambda request: Answer(
+        light if "image/webp" in request.headers["Accept"] else heavy, headers={"Vary": "Accept"}
+    )
+    site.page("/", img("/owl.jpg"))
+    result = audit()
+    assert (result.found, result.images["/owl.jpg"]["bytes"]) == (set(), len(light))
+
+
+def test_google_follows_ten_redirects(site, serve, audit):
+    for name, hops in (("ten", 10), ("eleven", 11)):
+        for hop in range(hops):
+            site.redirect(f"/{name}/{hop}.jpg", f"/{name}/{hop + 1}.jpg")
+        serve(f"/{name}/{hops}.jpg")
+    site.page("/", img("/ten/0.jpg") + img("/eleven/0.jpg"))
+    assert audit().found == {("redirected", "/ten/0.jpg"), ("broken", "/eleven/0.jpg")}
+
+
+@pytest.mark.parametrize(
+    ("agent", "expected"), [("Googlebot-Image", set()), ("*", {("blocked-unmeasured", "/shut/a.png")})]
+)
+def test_a_blocked_icon_is_no_error(site, serve, audit, agent, expected):
+    site.page("/robots.txt", f"User-agent: {agent}\nDisallow: /shut/")
+    unsized, sized = (serve(f"/shut/{name}.png", picture("PNG", (12, 12))) for name in "ab")
+    site.page(
+        "/", img(unsized, width=None, height=None) + img(sized, width=12, height=12) + img(serve("/shut/owl.png"))
+    )
+    found = {each for each in audit().found if each[0] not in ("no-dimensions", "wrong-extension")}
+    assert found == {("robots-txt", "/shut/owl.png"), *expected}
+
+
+def test_a_background_is_a_finding_only_if_it_is_a_picture(site, serve, audit):
+    Image.linear_gradient("L").resize((1600, 900)).save(gradient := io.BytesIO(), "JPEG")
+    files = {"/a.jpg": gradient.getvalue(), "/b.svg": SVG.replace("4 3", "1600 900"), "/c.jpg": photo(1)}
+    wall = f"<style>body {{ background: url({serve('/d.jpg', photo(2))}) }}</style><body>"
+    boxes = "".join(f'<div style="background: url({serve(path, body)})"></div>' for path, body in files.items())
+    site.page("/", wall + boxes + links("/1", "/2"))
+    site.page("/1", wall + "One"), site.page("/2", wall + "Two")
+    result = audit()
+    assert (result.found, list(result.images)) == ({("css-only", "/c.jpg")}, ["/c.jpg"])
+
+
+def test_a_light_file_is_not_worth_making_lighter(site, serve, audit):
+    site.page("/", img(serve("/logo.png", picture("PNG", (900, 600))), width=150, height=100))
+    assert audit().found == set()
+
+
+def test_verifying_a_cdn_is_only_encouraged(site, cdn, audit):
+    cdn.page("/owl.jpg", picture())
+    site.page("/", img(cdn.url("/owl.jpg")))
+    [tally] = [each for each in audit(public_url=PUBLIC).data["kinds"] if each["kind"] == "other-host"]
+    assert tally["severity"] == "notice"
+    assert tally["fix"].startswith("Nothing is required")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from auditing.samples import LICENCE, img, json_ld, og_image, picture
+from auditing.samples import LICENCE, img, json_ld, links, og_image, picture
 
 WIDE, NARROW, BRAND = "/wide.jpg", "/narrow.jpg", "/brand.jpg"
 
@@ -23,6 +23,7 @@ def robots(content):
         pytest.param("<p>Only words", None, id="nothing-to-offer"),
         pytest.param(img(WIDE) + robots("noindex"), ("page-noindex", WIDE), id="not-indexed"),
         pytest.param(img(WIDE) + og_image(NARROW), ("preview-small", NARROW), id="small"),
+        pytest.param(og_image("/strip.jpg"), ("preview-small", "/strip.jpg"), id="wide-but-low"),
         pytest.param(og_image(NARROW) + og_image(WIDE), None, id="one-of-two-is-large"),
         pytest.param(og_image("/site-logo.jpg"), ("preview-logo", "/site-logo.jpg"), id="logo-by-name"),
         pytest.param(
@@ -60,9 +61,11 @@ def robots(content):
 def test_previews(site, serve, audit, markup, expected):
     for path in (WIDE, BRAND, "/site-logo.jpg"):
         serve(path, picture(size=(1200, 630)))
-    serve(NARROW)
+    serve(NARROW), serve("/strip.jpg", picture(size=(1200, 160)))
     site.page("/", markup)
-    assert set(audit().findings) - {("no-sitemap", "/")} == ({expected} if expected else set())
+    assert set(audit().findings) - {("no-sitemap", "/"), ("preview-not-enabled", "/")} == (
+        {expected} if expected else set()
+    )
 
 
 def test_a_header_can_forbid_large_previews(site, audit):
@@ -85,3 +88,13 @@ def test_licences_by_microdata_and_by_reference(site, serve, audit):
     site.page("/", microdata("ImageObject", inside + creator) + json_ld(image, {"@id": "#bo", "name": "Bo Chen"}))
     rights = {path: (each["creator"], each["licensable"]) for path, each in audit().images.items()}
     assert rights == {"/a.jpg": ("Ann Lee", True), "/b.jpg": ("Bo Chen", True)}
+
+
+@pytest.mark.parametrize(("tag", "expected"), [("", [0]), (robots("max-image-preview:large"), [])])
+def test_no_max_image_preview_is_one_finding_for_the_site(site, serve, audit, tag, expected):
+    site.page("/", tag + img(serve("/0.jpg")) + links("/1", "/words"))
+    site.page("/1", tag + img(serve("/1.jpg")))
+    site.page("/words", "Words")
+    assert [
+        each["page_count"] for each in audit().data["findings"] if each["kind"] == "preview-not-enabled"
+    ] == expected

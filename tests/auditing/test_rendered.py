@@ -9,10 +9,14 @@ STYLE = "<style>.hero img { width: 900px; height: auto } .card img { width: 100p
 def test_sizes_set_by_css_and_a_lazy_hero(site, serve, audit):
     site.page("/", links(*PAGES))
     for page in PAGES:
-        hero, card = (serve(f"{page}-{name}.jpg", picture(size=(1200, 600))) for name in ("hero", "card"))
+        hero, card = (
+            serve(f"{page}-{name}.jpg", picture(size=(1200, 600)) + bytes(30_000)) for name in ("hero", "card")
+        )
         size = {"width": None, "height": None, "loading": "lazy"}
         site.page(page, f'{STYLE}<div class="hero">{img(hero, **size)}</div><p class="card">{img(card, **size)}</p>')
-    unsized = audit().found
+    first = audit()
+    unsized = first.found
+    assert set(first.data["skipped"]) == {"lazy-hero", "oversized"}
     assert {kind for kind, _ in unsized} == {"no-dimensions"}
 
     result = audit(render="auto")
@@ -21,6 +25,7 @@ def test_sizes_set_by_css_and_a_lazy_hero(site, serve, audit):
         {("lazy-hero", f"{page}-hero.jpg") for page in PAGES},
         {("oversized", f"{p}-card.jpg") for p in PAGES},
     )
+    assert result.data["skipped"] == {}
     assert result.found - unsized == heroes | cards
     assert result.findings["oversized", "/birds/4-card.jpg"]["detail"] == "1,200 pixels wide, shown at 100"
     assert {row["elements"] for row in result.rows("uses.csv")} == {"1"}

@@ -10,9 +10,9 @@ from sitemap_images.auditing.report import page as packing
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 MARKUP = "</script><img src=x onerror=alert(1)><b id=planted>"
-WIDTHS = pytest.mark.parametrize("width", [1280, 360], ids=["desktop", "phone"])
+WIDTHS = pytest.mark.parametrize("width", [1280, 320], ids=["desktop", "phone"])
 # The elements on show whose text is clipped, or that reach out of the window.
-CUT_OFF = """[...document.querySelectorAll("main *")]
+CUT_OFF = """[...document.querySelectorAll("body *")]
     .filter((each) => each.checkVisibility() && !each.closest("svg, select"))
     .filter((each) => (each.clientWidth && each.scrollWidth > each.clientWidth + 1)
         || each.getBoundingClientRect().right > innerWidth + 1)
@@ -69,6 +69,17 @@ def go(page, view):
     page.evaluate("(view) => { location.hash = view; arrive(); }", view)
 
 
+def to_paper(page):
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+
+
+@pytest.fixture
+def flock(site, serve):
+    """More pictures without alt text than a view shows at first."""
+    site.page("/", "".join(img(serve(f"/{number}.jpg", picture(size=(300, 200))), None) for number in range(80)))
+
+
 @WIDTHS
 def test_the_first_screen_is_for_a_client(birds, show, width):
     page = show(width=width, max_pages=2, image_host="127.0.0.1")
@@ -77,6 +88,7 @@ def test_the_first_screen_is_for_a_client(birds, show, width):
     expect(first).to_be_in_viewport(ratio=1)
     for words in ("Repair the broken pictures", "Visitors get a gap", "1 picture on 1 page", "Who: Content editor"):
         expect(first).to_contain_text(words)
+    expect(page.locator("#skipped")).to_contain_text("The main picture loads late")
     assert "--" not in page.locator("#summary").inner_text()
     assert page.locator("figure h3").all_inner_texts()[:2] == ["What Google can reach", "Weight"]
 
@@ -145,7 +157,7 @@ def test_a_finding_opens_all_its_pages(site, serve, show):
     for path in pages:
         site.page(path, f"{logo}<h1>Page {path}</h1>")
     page = show()
-    for width in (1280, 360):
+    for width in (1280, 320):
         page.set_viewport_size({"width": width, "height": 800})
         go(page, "findings")
         page.get_by_role("link", name="No alt text").click()
@@ -163,7 +175,7 @@ def test_a_broken_thumbnail_is_named(site, serve, show, width):
 
 
 def test_each_page_has_its_own_detail(site, serve, show):
-    owl = serve("/owl.jpg", picture(size=(1600, 1200)))
+    owl = serve("/owl.jpg", picture(size=(1600, 1200)) + bytes(30_000))
     site.page("/", img(owl, width=100, height=75) + links("/more"))
     site.page("/more", img(owl, width=200, height=150))
     page = show("page?url=/more")
@@ -188,18 +200,86 @@ def test_by_keyboard_from_a_task_to_a_picture(birds, show):
     expect(page.locator("#detail .advice")).to_contain_text("Compress the file")
     page.go_back()
     expect(page.locator("#detail h2")).to_contain_text("Task 2 of")
+    expect(page.locator("#detail .subject a")).to_be_focused()
+
+
+def test_the_focus_survives_show_more_and_stays_clear_of_the_tab_bar(flock, show):
+    page = show("finding?kind=alt-missing", thumbnails=0)
+    page.get_by_role("button", name="Show more").press("Enter")
+    expect(page.locator("#detail tbody tr").nth(60).locator("a").first).to_be_focused()
+    is_clear = "document.activeElement.getBoundingClientRect().top >= document.querySelector('nav').offsetHeight"
+    for _ in range(40):
+        page.keyboard.press("Shift+Tab")
+        assert page.evaluate(is_clear)
+
+
+def test_every_count_links_to_a_list_of_that_length(birds, site, serve, audit, show):
+    audit()
+    icon = img(serve("/cart.png", picture("PNG", (16, 16))), None, width=16, height=16)
+    site.page("/waders/", icon + img("/heron.jpg", None) + img(serve("/stilt.jpg"), None) + links("/gone"))
+    page = show()
+    counts = page.evaluate("""[...document.querySelectorAll(".facts a, .figures a, .steps a, #changes a")]
+        .map((link) => [link.hash, link.closest(".steps li, .line")?.querySelector(".muted, b") ?? link])
+        .map(([hash, said]) => [hash, parseInt(said.textContent.replace("(", ""))])
+        .filter(([hash]) => !hash.includes("saving"))""")
+    assert len(counts) > 20
+    for view, expected in counts:
+        go(page, view)
+        rows = page.locator(
+            "section:not(.away) :is(.rows tbody tr, .rows .tile)" if view != "#tasks" else "#tasks .task"
+        )
+        assert (view, rows.count()) == (view, expected)
+
+
+def test_all_pictures_leads_back_to_the_search_and_a_reload_keeps_the_theme(birds, show):
+    page = show("images")
+    page.get_by_label("Search pictures").fill("heron")
+    page.locator(".tile").click()
+    page.locator("#theme").click()
+    page.reload()
+    expect(page.locator("html")).to_have_css("background-color", "rgb(14, 20, 33)")
+    page.get_by_role("link", name="All pictures").click()
+    expect_tiles(page, "heron.jpg")
+
+
+def test_a_task_prints_whole_or_says_where_it_is_cut(flock, show):
+    page = show("task?number=1", thumbnails=0)
+    to_paper(page)
+    expect(page.locator("tbody tr:visible")).to_have_count(80)
+    page.evaluate("IN_PRINT.alone = 70")
+    to_paper(page)
+    expect(page.locator(".cut:visible")).to_contain_text("The other 10 are in")
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    expect(page.locator("#detail tbody tr")).to_have_count(60)
+
+
+def test_a_filtered_list_prints_alone_and_names_its_filter(birds, show):
+    page = show("images?show=faulty&q=heron")
+    to_paper(page)
+    expect(page.locator(".tile:visible b")).to_have_text(["heron.jpg"])
+    expect(page.locator(".filter:visible")).to_have_text("With findings, matching “heron”")
+    expect(page.locator("#summary")).to_be_hidden()
+
+
+@pytest.mark.parametrize(("colour", "ground"), [("#fff", "rgba(0, 0, 0, 0)"), ("#123", "rgb(255, 255, 255)")])
+def test_a_logo_stands_out_from_its_ground(site, show, tmp_path, colour, ground):
+    site.page("/", "Words")
+    (tmp_path / "logo.svg").write_text(
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 30 10"><path d="M0 0h9v9z" fill="{colour}"/></svg>'
+    )
+    page = show(logo=tmp_path / "logo.svg")
+    expect(page.locator(".logo")).to_have_css("background-color", ground)
 
 
 def test_nothing_is_cut_off_on_a_phone_or_on_paper(site, serve, show):
     path = f"/{'long' * 60}.jpg"
     site.page("/", f"<title>{'Long' * 40}</title>" + img(serve(path, photo(1)), alt=None))
-    page = show(width=340)
+    page = show(width=320, heavy_kb=50)
     details = ["task?number=1", "finding?kind=alt-missing", "page?url=/", f"image?url={path}"]
     for view in [*details, "tasks", "findings", "pages", "images", "about", "summary"]:
         go(page, view)
         assert (view, page.evaluate(CUT_OFF)) == (view, [])
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    page.emulate_media(media="print")
+    to_paper(page)
     page.set_viewport_size({"width": 690, "height": 1000})
     assert page.evaluate(CUT_OFF) == []
     for selector in ("#savings", "#task-1", "#kind-alt-missing table", "#pages .paper table", "#images .paper .tile"):
@@ -239,7 +319,7 @@ def test_what_a_site_wrote_stays_text(site, serve, show):
         + img(serve("/drawing.svg", svg))
         + f'<script type="application/ld+json">{data}</script>',
     )
-    page = show()
+    page = show(heavy_kb=50)
     for view, text in {
         "summary": "/<b id=planted>'.jpg",
         "image?url=/a.jpg": "javascript:alert(1)",
@@ -270,15 +350,15 @@ def test_changes_since_the_last_audit(birds, site, serve, audit, show):
     site.page("/wren.jpg", status=410)
     page = show()
     expect(page.locator("#changes")).to_contain_text("1 new")
-    page.locator("#changes summary").click()
-    expect(page.locator("#changes li")).to_have_text("/missing.jpg")
+    to_paper(page)
+    expect(page.locator("#changes li:visible")).to_have_text("/missing.jpg")
+    page.emulate_media(media="screen")
     go(page, "images?show=new")
     expect_tiles(page, "wren.jpg")
 
 
-def test_a_large_report_comes_in_parts_and_says_where_it_is_cut(site, serve, show, monkeypatch):
+def test_a_large_report_comes_in_parts_and_says_where_it_is_cut(flock, show, monkeypatch):
     monkeypatch.setattr(packing, "_ROWS_A_CHUNK", 35)
-    site.page("/", "".join(img(serve(f"/{number}.jpg", picture(size=(300, 200))), None) for number in range(80)))
     page = show("images", thumbnails=0)
     expect(page.get_by_role("status")).to_have_text("Showing 60 of 80.")
     page.get_by_role("button", name="Show more").click()

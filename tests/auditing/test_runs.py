@@ -147,9 +147,13 @@ def test_the_command(site, serve, command, out):
 
     passed = command("audit", site.url(), "--out", out, "--fail-on", "error")
     assert passed.returncode == 0
-    assert "1 picture on 1 page: 1 warning, 2 notices" in passed.stdout
+    assert "1 picture on 1 page: 1 warning, 3 notices" in passed.stdout
+    assert "Skipped: lazy-hero, as it needs a browser" in passed.stdout
     files = {"report.html", "findings.csv", "images.csv", "pages.csv", "uses.csv", "audit.json"}
     assert {path.name for path in out.iterdir()} == files
+
+    told = command("audit", site.url(), "--out", out, "--fail-on", "warning", "--quiet")
+    assert f"met by: alt-missing\n  alt-missing: {site.url('/owl.jpg')} on {site.url()}" in told.stdout + told.stderr
 
     failed = command("audit", site.url(), "--out", out, "--fail-on", "warning", "--json")
     assert (failed.returncode, json.loads(failed.stdout)["failed_on"]) == (3, ["alt-missing"])
@@ -165,7 +169,7 @@ def test_scrapy_crawl(site, serve, out):
 
 
 def test_the_docs_name_every_kind_and_field():
-    text = "".join(path.read_text() for path in (ROOT / "docs").glob("audit*.md"))
+    text = "".join(path.read_text() for path in [*ROOT.glob("docs/audit*.md"), ROOT / "docs/findings.md"])
     records = Image, Finding, Audit, PageRow, UseRow, Task, Savings
     names = [*FINDING_COLUMNS, *(name for record in records for name in record.__struct_fields__)]
     assert [name for name in names if f"`{name}`" not in text] == []

@@ -1,6 +1,9 @@
 """Each use of a picture on a page is a fact of its own, and the sizes of one picture are one."""
 
+import io
+
 import pytest
+from PIL import Image, ImageDraw
 
 from auditing.samples import img, links, photo, picture, sitemap
 
@@ -128,6 +131,28 @@ def test_one_photo_under_unrelated_urls(site, serve, audit):
     result = audit(heavy_kb=5000, reencode_seconds=0)
     assert result.found == {("near-duplicate", "/news/a81f.webp")}
     assert result.findings["near-duplicate", "/news/a81f.webp"]["detail"].endswith("/harbour.jpg")
+    assert "/harbour-small.jpg" not in result.images
+    site.requests.clear()
+    assert audit(heavy_kb=5000, reencode_seconds=0).found == result.found
+    assert {each.status for each in site.requests if each.path in files} == {304}
+
+
+def test_files_that_differ_in_a_word_are_no_copies(site, serve, audit):
+    for name, label in (("salt", "No. 1"), ("pepper", "No. 7")):
+        jar = Image.open(io.BytesIO(photo(1)))
+        ImageDraw.Draw(jar).text((380, 290), label, "white", font_size=20)
+        jar.save(file := io.BytesIO(), "JPEG", quality=90)
+        serve(f"/{name}.jpg", file.getvalue())
+    site.page("/", img("/salt.jpg") + img("/pepper.jpg"))
+    assert audit().found == set()
+
+
+def test_a_download_or_a_zoom_of_a_shown_picture_is_no_finding(site, serve, audit):
+    zoom, download = serve("/a81f.jpg", photo(1, (1200, 900))), serve("/get/7.jpg", photo(1, (1200, 900)))
+    site.page("/", img(serve("/owl.jpg", photo(1))) + f'<script>zoom("{zoom}")</script>' + links("/files"))
+    site.page("/files", f'<a href="{download}">Download</a>')
+    result = audit()
+    assert (result.found, len(result.images)) == (set(), 1)
 
 
 @pytest.mark.parametrize("form", ["file", "sitemap file", "sitemap URL"])
@@ -143,7 +168,8 @@ def test_a_list_as_site(site, serve, audit, tmp_path, form):
         form, site.url("/chosen.xml")
     )
     result = audit(address)
-    assert result.found == {("alt-missing", "/a.jpg"), ("alt-missing", "/b.jpg"), ("broken-link", "/gone")}
+    assert result.found == {("alt-missing", "/a.jpg"), ("alt-missing", "/b.jpg"), ("dead-in-list", "/gone")}
+    assert "broken-link" in result.data["skipped"]
     assert not {"/", "/c"} & set(site.paths)
 
 

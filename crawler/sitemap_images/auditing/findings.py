@@ -66,8 +66,10 @@ class Kind(StrEnum):
                   "Put the final address in the page, so that each image has one stable URL.")
     INSECURE = ("insecure", "warning", Group.INDEXING, "HTTP image on an HTTPS page",
                 "Load the image over https: browsers upgrade or block it otherwise.")
-    OTHER_HOST = ("other-host", "notice", Group.INDEXING, "Image host to verify",
-                  "Verify the host in Search Console, so that a sitemap may list its images.")
+    BLOCKED_UNMEASURED = ("blocked-unmeasured", "notice", Group.INDEXING, "Blocked, and perhaps only an icon",
+                          "If it is a picture, allow Googlebot-Image to fetch it in robots.txt.")
+    OTHER_HOST = ("other-host", "notice", Group.INDEXING, "Images on another host",
+                  "Nothing is required. If the host is yours, Google encourages verifying it in Search Console.")
     UNCHECKED = ("unchecked", "notice", Group.INDEXING, "Could not be checked",
                  "Let the agent sitemap-images fetch them, or audit again more slowly.")
 
@@ -75,10 +77,12 @@ class Kind(StrEnum):
                 "Google does not index CSS images: show those that are content with an img element.")
     SCRIPT_ONLY = ("script-only", "warning", Group.FINDING, "Only in a script",
                    "Put an img element in the HTML as served; until then, keep the image in a sitemap.")
-    NO_SRC = ("no-src", "warning", Group.FINDING, "Lazy with no src",
+    NO_SRC = ("no-src", "warning", Group.FINDING, "No src attribute",
               'Give the img element its real src with loading="lazy", or add a noscript copy.')
     LATE = ("late", "warning", Group.FINDING, "Beyond the page's first 2 MB",
             "Move inline scripts, styles and data out of the HTML, or split the page.")
+    DEAD_IN_SITEMAP = ("dead-in-sitemap", "error", Group.FINDING, "Dead entry in a sitemap",
+                       "Remove the entry from the sitemap, or restore its page.")
     NOT_IN_SITEMAP = ("not-in-sitemap", "warning", Group.FINDING, "Missing from the sitemaps",
                       "Publish an image sitemap that lists them, and name it in robots.txt.")
     STALE_IN_SITEMAP = ("stale-in-sitemap", "warning", Group.FINDING, "In a sitemap, but gone from its page",
@@ -98,10 +102,12 @@ class Kind(StrEnum):
                        "Name its picture as image in the page's structured data.")
     PRODUCT_IMAGE_SMALL = ("product-image-small", "warning", Group.RESULTS, "Small product picture",
                            "Offer a picture of the product that is at least 800 pixels on its longer side.")
+    PREVIEW_NOT_ENABLED = ("preview-not-enabled", "notice", Group.RESULTS, "Large previews are not enabled",
+                           "Add max-image-preview:large to the robots tag of every page.")
     PREVIEW_LOGO = ("preview-logo", "notice", Group.RESULTS, "The logo as preview",
                     "Name a picture of the page's own subject in og:image.")
     PREVIEW_SMALL = ("preview-small", "notice", Group.RESULTS, "Small preview image",
-                     "Name a file that is at least 1,200 pixels wide in og:image.")
+                     "In og:image, name a file at least 1,200 pixels wide and 300,000 pixels in all.")
     PREVIEW_MISSING = ("preview-missing", "notice", Group.RESULTS, "No preview image",
                        "Name the page's main picture in og:image, or as primaryImageOfPage.")
 
@@ -109,6 +115,8 @@ class Kind(StrEnum):
                    'Describe the image in an alt attribute, or write alt="" if it is decoration.')
     ALT_FILE_NAME = ("alt-file-name", "warning", Group.QUALITY, "File name as alt text",
                      "Replace it with a few words on what the image shows.")
+    ALT_POOR = ("alt-poor", "warning", Group.QUALITY, "Poor alt text",
+                "Say in one sentence what this very picture shows.")
     HEAVY = ("heavy", "warning", Group.QUALITY, "Heavy image",
              "Compress the file, or serve it as WebP or AVIF.")
     OVERSIZED = ("oversized", "warning", Group.QUALITY, "Far larger than shown",
@@ -132,6 +140,8 @@ class Kind(StrEnum):
 
     BROKEN_LINK = ("broken-link", "error", Group.PAGES, "Broken internal link",
                    "Correct or remove the link, or redirect its address to the right page.")
+    DEAD_IN_LIST = ("dead-in-list", "error", Group.PAGES, "Dead page in the audited list",
+                    "Restore the page, or redirect its address to the page that replaces it.")
     CANONICAL_SITE_WIDE = ("canonical-site-wide", "error", Group.PAGES, "One canonical on most pages",
                            "Let each page name itself as canonical, or Google may drop it with its images.")
     CANONICAL = ("canonical", "warning", Group.PAGES, "Faulty canonical",
@@ -147,6 +157,10 @@ WORST_FIRST = [kind for severity in Severity for kind in Kind if kind.severity i
 RANK = {kind: rank for rank, kind in enumerate(WORST_FIRST)}
 # Nothing else about such a file is worth saying until it is replaced.
 UNUSABLE = frozenset({Kind.BROKEN, Kind.DAMAGED, Kind.TOO_LARGE})
+OF_THE_SITE = frozenset({Kind.NO_SITEMAP, Kind.SITEMAP_WITHOUT_IMAGES, Kind.PREVIEW_NOT_ENABLED})
+WEIGHT = frozenset({Kind.HEAVY, Kind.OVERSIZED})
+# These harm visitors, and so concern every file that a page loads, be it an icon or a background.
+OF_ANY_FILE = UNUSABLE | WEIGHT | {Kind.ALT_MISSING, Kind.GPS}
 
 
 def worst_first(kinds: Iterable[Kind]) -> list[Kind]:

@@ -6,17 +6,11 @@ from sitemap_images.auditing.findings import Kind
 from sitemap_images.model.appearance import Appearance, Licence
 from sitemap_images.model.reasons import Reason, Source
 from sitemap_images.model.tags import Tag
+from sitemap_images.pictures.pixels import Miniature
 
 NO_LICENCE = Licence()
 MAX_TEXT = 500  # characters kept of a licence field
-
-
-class Likeness(Struct, frozen=True, array_like=True, gc=False):
-    """What stays the same when a photo is resized or saved again."""
-
-    hash: bytes
-    miniature: bytes  # a few pixels in grey, and fewer in colour
-    shape: float  # its width over its height
+LIGHT_BYTES = 30_000  # a file under this is not worth making lighter
 
 
 class File(Struct, omit_defaults=True, gc=False):
@@ -28,15 +22,15 @@ class File(Struct, omit_defaults=True, gc=False):
     moved_to: str = ""
     robots_header: str = ""
     negotiated: bool = False  # the server picks the format by who asks
-    fresh_until: float = 0  # by its caching headers
     size: int = 0
-    digest: int = 0  # as `likeness`, that of the last good answer if this one failed
+    digest: int = 0  # as `miniature`, that of the last good answer if this one failed
     format: str = ""
     width: int = 0
     height: int = 0
     gps: bool = False
     licence: Licence = NO_LICENCE
-    likeness: Likeness | None = None
+    miniature: Miniature | None = None
+    is_plain: bool = False  # a colour, a gradient or a faint texture
     thumbnail: bytes = b""
 
 
@@ -62,7 +56,7 @@ class Use(Struct, array_like=True, gc=False):
     others: list[str] = []  # the sizes that are fetched too: those that the elements load, and the page's preview
     linked: str = ""  # a larger file that the page links to, if that could not be listed
     licence: Licence | None = None  # from structured data
-    junk: Reason | None = None  # an icon or the like, which matters only if it is broken
+    junk: Reason | None = None  # an icon or the like, which is of no interest to a search
     is_listed: bool = True  # by our own sitemap
 
     @property

@@ -21,12 +21,19 @@ class Finding(Struct, gc=False):
     task: int = 0
 
 
+class Fixed(Struct, omit_defaults=True, gc=False):
+    kind: Kind
+    url: str
+    pages: list[str] = []  # where it is mended, if other pages still have it
+
+
 class Coverage(StrEnum):
     LISTED = "listed"
     UNLISTED = "unlisted"
     HARD = "hard-to-find"
     BLOCKED = "blocked"
     UNCHECKED = "unchecked"
+    DECORATION = "decoration"  # no picture, and listed only for its findings
 
 
 class Image(Struct, gc=False):
@@ -162,6 +169,7 @@ class Audit(Struct):
     fixed: int = 0
     not_compared: list[Kind] = []  # found now or last time, but by other rules
     ignored: list[Kind] = []
+    skipped: dict[Kind, str] = {}  # the checks that were not made, or not everywhere, with the reason
     tasks: list[Task] = []  # most rewarding first
     kinds: list[Tally] = []  # most pressing first
     savings: Savings | None = None
@@ -170,10 +178,14 @@ class Audit(Struct):
     formats: dict[str, int] = {}
     weights: dict[str, int] = {}
     licences: dict[str, int] = {}
-    still_fresh: int = 0  # files that were not asked for, as their caching headers allow
+    still_fresh: int = 0  # always 0, as every file is asked for; programs may still read the key
     pages_left_out: dict[Reason, int] = {}
     images_left_out: dict[Reason, int] = {}
     warnings: list[str] = []
+
+    @property
+    def pictures(self) -> int:
+        return self.image_count - self.coverage[Coverage.DECORATION]
 
     @property
     def found(self) -> list[Tally]:
@@ -188,6 +200,7 @@ class Result(Struct, frozen=True):
     out: Path
     report: Path
     failed_on: list[Kind]  # the kinds found that --fail-on names
+    failures: list[Finding] = []  # the first few of each
 
 
 def weight(size: int) -> str:

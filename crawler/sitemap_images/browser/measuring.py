@@ -1,23 +1,22 @@
 """The images that a browser is given in place of the real ones, and the sizes at which it shows them."""
 
 import io
-import warnings
 from collections import defaultdict
 from functools import cache
 
 from msgspec import Struct
 from multidict import CIMultiDict
-from PIL import ExifTags, Image
+from PIL import Image
 
 from sitemap_images import urls
 from sitemap_images.model.layout import Box
 from sitemap_images.read import layout
+from sitemap_images.read.assets import FIRST_BYTES, probe
 from sitemap_images.read.document import Document, as_utf8
 from sitemap_images.read.page import Reading
 from sitemap_images.web.messages import Response
 
 _HEADERS = {"Cache-Control": "max-age=86400", "Access-Control-Allow-Origin": "*"}
-_ON_ITS_SIDE = (5, 6, 7, 8)  # EXIF orientations
 
 
 class Measured(Struct):
@@ -67,12 +66,9 @@ def stand_in() -> Response:
 
 def blank_copy(image: Response) -> Response:
     """Returns a blank image of the same size, which costs nothing to keep or decode; else the response itself."""
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(image.body)) as opened:
-            width, height = opened.size
-            if "exif" in opened.info and opened.getexif().get(ExifTags.Base.Orientation) in _ON_ITS_SIDE:
-                width, height = height, width
-    except Exception:  # an SVG or no image, and each decoder says so in its own way
+    probed = probe(image.body)
+    width, height = probed.width, probed.height
+    if not (width and height) or b"<svg" in image.body[:FIRST_BYTES]:  # an SVG may take its size from the page
         return image
     body = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"/>'
     return Response(image.url, 200, CIMultiDict(_HEADERS | {"Content-Type": "image/svg+xml"}), body.encode())

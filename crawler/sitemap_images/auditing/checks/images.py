@@ -1,6 +1,7 @@
 """The faults of one picture on one page."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from urllib.parse import unquote
@@ -8,9 +9,9 @@ from urllib.parse import unquote
 from msgspec.structs import astuple
 
 from sitemap_images import urls
-from sitemap_images.auditing.collect.pictures import CSS, UNSEEN, SitePicture
-from sitemap_images.auditing.findings import UNUSABLE, Kind, Severity
-from sitemap_images.auditing.model import MAX_TEXT, NO_LICENCE, Element, Fault, File, Use
+from sitemap_images.auditing.collect.pictures import CSS, UNSEEN, SitePicture, Survey
+from sitemap_images.auditing.findings import OF_ANY_FILE, UNUSABLE, Kind, Severity
+from sitemap_images.auditing.model import LIGHT_BYTES, MAX_TEXT, NO_LICENCE, Element, Fault, File, Use
 from sitemap_images.auditing.results import weight
 from sitemap_images.choose import rules
 from sitemap_images.model.appearance import Licence
@@ -32,6 +33,14 @@ _CAMERA = re.compile(
     re.I,
 ).fullmatch
 _LOOKS_MADE_UP = re.compile(r"[-_]|\d{3}").search
+# What editors and programs leave in the field, with or without a number.
+_NAMES_NO_SUBJECT = re.compile(
+    r"(?:im(?:g|age[mn]?|magine)|pic(?:ture)?|(?:ph|f)oto|bild|graphic|thumb(?:nail)?|banner|slide|alt(?:text)?"
+    r"|untitled|placeholder|undefined|null|none|фото|изображение|画像|图片)\d*",
+    re.I,
+).fullmatch
+_LONGEST_ALT = 250  # characters: two long sentences
+_MANY_PICTURES = 8  # fewer may well be the views of one product
 _UNKNOWN = File()
 _MAX_REMEMBERED = 20_000
 LICENCE_FIELDS: tuple[str, ...] = Licence.__struct_fields__
@@ -39,8 +48,8 @@ _LINKS = ("licence", "licensor")
 
 
 class Checks:
-    def __init__(self, job: Job, site: Site, files: Mapping[str, File]) -> None:
-        self.site, self.files = site, files
+    def __init__(self, job: Job, site: Site, survey: Survey) -> None:
+        self.site, self.survey, self.files = site, survey, survey.files
         self.heavy_bytes, self.oversize = job.heavy_kb * 1000, job.oversize
         self._host = urls.host(site.published(site.root))
         self._is_secure = site.published(site.root).startswith("https:")
@@ -51,6 +60,17 @@ class Checks:
 
     def of(self, use: Use, picture: SitePicture, hidden: Reason | None) -> list[Fault]:
         """`hidden` says why Google takes no picture from the page."""
+        faults = self._faults(use, picture, hidden)
+        is_decoration = use.junk or not picture.is_content
+        return [fault for fault in faults if fault.kind in OF_ANY_FILE] if is_decoration else faults
+
+    def is_faulty_at_first_sight(self, use: Use, file: File) -> bool:
+        """Whether it has more than a notice, before the rest of the site and the use's other sizes are known."""
+        if file.gps or file.moved_to or file.robots_header or use.sources <= UNSEEN:
+            return True
+        return any(fault.kind.severity is not Severity.NOTICE for fault in self._markup_faults(use, {use.url: file}))
+
+    def _faults(self, use: Use, picture: SitePicture, hidden: Reason | None) -> list[Fault]:
         faults: list[Fault] = []
         sizes = [use.url, *use.others]
         for url in sizes:
@@ -66,12 +86,6 @@ class Checks:
             faults += self._content(url)
         faults += self._markup_faults(use, self.files)
         return faults
-
-    def is_faulty_at_first_sight(self, use: Use, file: File) -> bool:
-        """Whether it has more than a notice, before the rest of the site and the use's other sizes are known."""
-        if file.gps or file.moved_to or file.robots_header or use.sources <= UNSEEN:
-            return True
-        return any(fault.kind.severity is not Severity.NOTICE for fault in self._markup_faults(use, {use.url: file}))
 
     def _reach_faults(self, url: str) -> Iterator[Fault]:
         file, published = self.files[url], self.site.published
@@ -105,6 +119,10 @@ class Checks:
             yield _obscurity(picture)
         if picture.is_missed and not file.fault:
             yield Fault(Kind.NOT_IN_SITEMAP, url)
+        if picture in self.survey.copies:
+            kind, original = self.survey.copies[picture]
+            what = "file" if kind is Kind.DUPLICATE_FILE else "photo"
+            yield Fault(kind, url, f"The same {what} as {self.site.published(original)}")
         if _CAMERA(_stem(url)):
             yield Fault(Kind.CAMERA_NAME, url)
         if picture.licence != NO_LICENCE or file.licence != NO_LICENCE:
@@ -121,6 +139,8 @@ class Checks:
                 yield Fault(Kind.ALT_MISSING, url, "", tag.place)
             elif _is_file_name(tag.alt.strip(), url, use.url):
                 yield Fault(Kind.ALT_FILE_NAME, url, f"The alt text is “{tag.alt}”", tag.place)
+            elif weakness := self._weakness(tag.alt.strip()):
+                yield Fault(Kind.ALT_POOR, url, weakness)  # with no place, as people write these anywhere
             if (tag.width is None or tag.height is None) and not tag.styled:
                 yield Fault(Kind.NO_DIMENSIONS, url, "", tag.place)
             if element.is_lazy_hero:
@@ -131,10 +151,22 @@ class Checks:
                 detail = f"{file.width:,} pixels wide, shown at {element.shown_width or tag.width:,}"
                 yield Fault(Kind.OVERSIZED, url, detail, tag.place)
 
+    def _weakness(self, alt: str) -> str:
+        """Why an alt text does not describe its picture. An empty one declares a decoration."""
+        if not alt:
+            return ""
+        if len(alt) > _LONGEST_ALT:
+            return f"The alt text has {len(alt):,} characters{' or more' * (len(alt) >= MAX_TEXT)}"
+        words = "".join(char for char in alt if unicodedata.category(char)[0] not in "PZ")
+        if not words or _NAMES_NO_SUBJECT(words):
+            return f"The alt text “{alt}” says nothing about the picture"
+        sharing = self.survey.alts[alt]
+        return f"{sharing:,} different files have the alt text “{alt}”" if sharing >= _MANY_PICTURES else ""
+
     def _is_oversized(self, element: Element, file: File) -> bool:
         tag = element.tag
         width, height = (element.shown_width, element.shown_height) if element.shown_width else (tag.width, tag.height)
-        if not width or width == 1 or tag.responsive or file.format == "SVG":
+        if not width or width == 1 or tag.responsive or file.format == "SVG" or file.size < LIGHT_BYTES:
             return False
         # A box of another shape crops the file, which must then fill it one way.
         return file.width > width * self.oversize and file.height > (height or 0) * self.oversize
@@ -192,7 +224,10 @@ def licence_lacks(licence: Licence) -> list[str]:
 
 
 def licence_faults(url: str, declared: Licence, embedded: Licence) -> Iterator[Fault]:
-    """An image that claims nothing has no fault: most are not for licensing."""
+    """An image that claims nothing has no fault: most are not for licensing.
+
+    https://developers.google.com/search/docs/appearance/structured-data/image-license-metadata
+    """
     if (licence := merged_licence(declared, embedded)) == NO_LICENCE:
         return
     conflicts = [

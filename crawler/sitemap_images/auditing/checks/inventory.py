@@ -16,15 +16,15 @@ from sitemap_images.auditing.checks.images import (
     merged_licence,
 )
 from sitemap_images.auditing.checks.pages import Previews
-from sitemap_images.auditing.collect.pictures import SitePicture, Survey, find_copies, is_comparable
+from sitemap_images.auditing.collect.pictures import SitePicture, Survey
 from sitemap_images.auditing.collect.savings import Saving
-from sitemap_images.auditing.findings import RANK, Kind, Severity, worst_first
+from sitemap_images.auditing.findings import RANK, WEIGHT, Kind, Severity, worst_first
 from sitemap_images.auditing.model import NO_LICENCE, Element, Fault, Use, Visit
 from sitemap_images.auditing.results import Coverage, Finding, Image, PageRow, Saved, UseRow
 from sitemap_images.site import Site
 
 _ALL_FIELDS = list(LICENCE_FIELDS)
-_COPIES = {Kind.DUPLICATE_FILE: "The same file as", Kind.NEAR_DUPLICATE: "The same photo as"}
+
 _encode, _decode = msgpack.Encoder().encode, msgpack.Decoder(list[UseRow]).decode
 
 
@@ -83,23 +83,17 @@ class _Record(Struct, gc=False):
 class Inventory:
     """`add` every visit, then `close`."""
 
-    def __init__(self, survey: Survey, checks: Checks, savings: Mapping[str, Saving], ignored: set[Kind]) -> None:
-        self.survey, self.checks, self.savings, self.ignored = survey, checks, savings, ignored
+    def __init__(self, survey: Survey, checks: Checks, ignored: set[Kind]) -> None:
+        self.survey, self.checks, self.ignored = survey, checks, ignored
         self.files, self.published = survey.files, checks.site.published
         self.found = Findings(checks.site)
         self.images: dict[str, Image] = {}  # by URL, worst first
-        self.pages: list[PageRow] = []  # worst first
+        self.pages: dict[str, PageRow] = {}  # likewise
         self.saved: dict[str, Saved] = {}  # by the image's URL, as are the thumbnails
         self.thumbnails: dict[str, bytes] = {}
         self._previews = Previews(survey)
         self._records = {picture: _Record(self.published(picture.url)) for picture in survey.pictures}
-        self._saving_for: dict[str, str] = {}  # the one image that each file's saving counts for
         self._uses: dict[str, bytes] = {}  # packed, by page
-        sound = ((each.url, self.files[each.url]) for each in survey.pictures if each.is_open)
-        self._copies = {
-            url: Fault(kind, url, f"{_COPIES[kind]} {self.published(original)}")
-            for kind, url, original in find_copies(pair for pair in sound if is_comparable(pair[1]))
-        }
 
     def add(self, visit: Visit) -> None:
         page = self.published(visit.url)
@@ -112,37 +106,58 @@ class Inventory:
             faults[picture] += self.checks.of(use, picture, visit.reason)
             if not visit.reason:
                 self.found.elements_at.update([element.tag.place for element in use.elements])
-                if picture.url in self._copies:
-                    faults[picture].append(self._copies[picture.url])
         of_page = list(visit.faults)
         for fault, subject in self._previews.of(visit) if not visit.reason else ():
             (faults[subject] if subject and subject in uses else of_page).append(fault)
         noted += [fault.kind for fault in of_page if self.found.note(fault, page)]
-        rows, loaded = [], set[str]()
+        rows = []
         for picture, own in uses.items():
             record = self._records[picture]
             noted += [fault.kind for fault in faults[picture] if self.found.note(fault, page, record.url)]
-            rows.append(row := self._use_row(record.url, own, faults[picture]))
-            for url in [url for use in own for url in use.loaded]:
-                loaded.add(url)
-                if url in self.savings:
-                    self._saving_for.setdefault(url, record.url)
-            _update(record, page, row, is_open=not visit.reason)
+            row = self._use_row(record.url, own, faults[picture])
+            if picture.is_content or row.findings:
+                rows.append(row)
+                _update(record, page, row, is_open=not visit.reason)
         self._uses[page] = isal_zlib.compress(_encode(rows), 1)
-        self.pages.append(self._page_row(visit, len(rows), loaded, noted))
+        self.pages[page] = self._page_row(visit, len(rows), noted)
 
     def close(self) -> None:
-        self._add_up_savings()
-        images = [self._image(picture, self._records.pop(picture)) for picture in self.survey.pictures]
+        for fault in self._previews.of_the_site(self.checks.site):
+            self.found.note(fault)
+        images = [self._image(picture, record, record.row) for picture, record in self._records.items() if record.row]
+        self._records.clear()
         images.sort(key=lambda each: (_worst(each.findings), -len(each.findings), -each.page_count))
         self.images = {image.url: image for image in images}
-        self.pages.sort(key=lambda each: (-each.errors, -each.warnings, -each.notices, -each.bytes))
+        pages = sorted(self.pages.values(), key=lambda each: (-each.errors, -each.warnings, -each.notices, -each.bytes))
+        self.pages = {page.page: page for page in pages}
+
+    def too_heavy(self) -> dict[str, list[Finding]]:
+        """The files that pages load and that have findings on their weight, by their URLs as crawled."""
+        found: dict[str, list[Finding]] = defaultdict(list)
+        for kind in worst_first(WEIGHT - self.ignored):
+            for url, finding in self.found.by_kind[kind].items():
+                if url in self.survey.shown_widths:
+                    found[url].append(finding)
+        return found
+
+    def add_savings(self, savings: Mapping[str, Saving]) -> None:
+        for url, findings in self.too_heavy().items():
+            if not (saving := savings.get(url)):
+                continue
+            image = self.images[findings[0].image]
+            saved = self.saved.setdefault(image.url, Saved(image.url, bytes=0, saving=0, basis="measured"))
+            saved.bytes += self.files[url].size
+            saved.saving += saving.bytes
+            saved.basis = saved.basis if saving.is_measured else "estimated"
+            image.saving, image.saving_basis = saved.saving, saved.basis
+            for page in {page for finding in findings for page in finding.pages}:
+                self.pages[page].saving += saving.bytes
 
     def uses(self, page: PageRow) -> list[UseRow]:
         return _decode(isal_zlib.decompress(self._uses[page.page]))
 
     def all_uses(self) -> Iterator[tuple[PageRow, UseRow]]:
-        return ((page, use) for page in self.pages for use in self.uses(page))
+        return ((page, use) for page in self.pages.values() for use in self.uses(page))
 
     def _use_row(self, image: str, uses: list[Use], faults: list[Fault]) -> UseRow:
         kinds = worst_first({fault.kind for fault in faults} - self.ignored)
@@ -164,7 +179,7 @@ class Inventory:
             findings=kinds,
         )
 
-    def _page_row(self, visit: Visit, images: int, loaded: set[str], noted: list[Kind]) -> PageRow:
+    def _page_row(self, visit: Visit, images: int, noted: list[Kind]) -> PageRow:
         kinds = [kind for kind in noted if kind not in self.ignored]
         severities = Counter([kind.severity for kind in kinds])
         previews = visit.appearance.previews
@@ -174,8 +189,8 @@ class Inventory:
             indexable=not visit.reason,
             reason=visit.reason,
             images=images,
-            bytes=sum([self.files[url].size for url in loaded]),
-            saving=sum([self.savings[url].bytes for url in loaded if url in self.savings]),
+            bytes=sum([self.files[url].size for url in {url for use in visit.uses for url in use.loaded}]),
+            saving=0,
             preview=self.published(previews[0]) if previews else "",
             errors=severities[Severity.ERROR],
             warnings=severities[Severity.WARNING],
@@ -183,10 +198,8 @@ class Inventory:
             findings=worst_first(set(kinds)),
         )
 
-    def _image(self, picture: SitePicture, record: _Record) -> Image:
-        file, row = self.files[picture.url], record.row
-        assert row, "every picture is on a page"
-        saving = self.saved.get(record.url)
+    def _image(self, picture: SitePicture, record: _Record, row: UseRow) -> Image:
+        file = self.files[picture.url]
         if thumbnail := file.thumbnail or self._other_thumbnail(picture):
             self.thumbnails[record.url] = thumbnail
         licence = merged_licence(picture.licence, file.licence)
@@ -210,17 +223,9 @@ class Inventory:
             page_count=record.page_count,
             coverage=self._coverage(picture),
             findings=record.kinds,
-            saving=saving.saving if saving else 0,
-            saving_basis=saving.basis if saving else "",
+            saving=0,
+            saving_basis="",
         )
-
-    def _add_up_savings(self) -> None:
-        for url, image in self._saving_for.items():
-            saved = self.saved.setdefault(image, Saved(image, bytes=0, saving=0, basis="measured"))
-            saved.bytes += self.files[url].size
-            saved.saving += self.savings[url].bytes
-            if not self.savings[url].is_measured:
-                saved.basis = "estimated"
 
     def _other_thumbnail(self, picture: SitePicture) -> bytes:
         own = (url for url in picture.sizes if self.survey.by_url.get(url) is picture)
@@ -229,7 +234,9 @@ class Inventory:
     def _coverage(self, picture: SitePicture) -> Coverage:
         """By the facts, whatever findings are ignored."""
         fault = self.files[picture.url].fault
-        if fault is Kind.UNCHECKED and picture.is_open:
+        if not picture.is_content:
+            return Coverage.DECORATION
+        if fault in (Kind.UNCHECKED, Kind.BLOCKED_UNMEASURED) and picture.is_open:
             return Coverage.UNCHECKED
         if fault or not picture.is_open or picture.url in self.found.by_kind[Kind.EXPIRING_URL]:
             return Coverage.BLOCKED

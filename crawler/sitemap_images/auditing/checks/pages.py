@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from sitemap_images import urls
 from sitemap_images.auditing.collect.pictures import SitePicture, Survey
 from sitemap_images.auditing.findings import Kind
@@ -12,12 +14,16 @@ from sitemap_images.engine import seeds
 from sitemap_images.engine.context import Context
 from sitemap_images.model.pages import Decided, Page
 from sitemap_images.model.reasons import Reason
+from sitemap_images.site import Site
 from sitemap_images.sitemap.parse import Document, Listed
 from sitemap_images.sitemap.walk import SitemapFile
+from sitemap_images.store.audit import AuditStore
 from sitemap_images.store.state import State
+from sitemap_images.text import count
 
 _SERVER_ERROR = re.compile(r"HTTP (?:5\d\d|408)").fullmatch
-PREVIEW_WIDTH = 1200
+# https://developers.google.com/search/docs/appearance/google-discover
+PREVIEW_WIDTH, PREVIEW_PIXELS = 1200, 300_000
 PRODUCT_SIDE = 800
 # A page with no picture of its own this wide has nothing to offer as its preview.
 _LEAST_OFFERED_WIDTH = 300
@@ -29,9 +35,7 @@ Found = tuple[Fault, SitePicture | None]
 class PageChecks:
     def __init__(self, state: State, scope: Scope, faulty_canonical: str) -> None:
         self.pages, self.scope, self.site, self.faulty_canonical = state, scope, scope.site, faulty_canonical
-        no_pages = "SELECT url FROM pages WHERE run = ? AND (reason IS NOT NULL OR failing_since)"
-        suspects = [url for (url,) in state.db.execute(no_pages, (state.run,))]
-        self.bad_targets = {url: fault for url in suspects if (fault := self._follow(url))}
+        self.bad_targets = {url: fault for url in AuditStore(state).unsound_pages() if (fault := self._follow(url))}
 
     def of(self, decided: Decided) -> Iterator[Fault]:
         page, facts = decided.page, decided.facts
@@ -46,10 +50,11 @@ class PageChecks:
             elif problem := self._canonical(page.target):
                 yield Fault(Kind.CANONICAL, page.target, f"Named as canonical, but it {problem}")
 
-    def in_sitemap(self, page: Page) -> Iterator[Fault]:
-        """A sitemap's entry is a link too, though from no page."""
+    def as_entry(self, page: Page, *, in_sitemap: bool) -> Iterator[Fault]:
+        """The fault of a page as an entry of a sitemap, or else of the list that is audited."""
         if page.declared is not None and (fault := self.bad_targets.get(page.url)):
-            yield fault
+            dead = Kind.DEAD_IN_SITEMAP if in_sitemap else Kind.DEAD_IN_LIST
+            yield replace(fault, kind=dead) if fault.kind is Kind.BROKEN_LINK else fault
 
     def _follow(self, url: str) -> Fault | None:
         trail = [url]
@@ -91,14 +96,25 @@ def _problem(page: Page) -> str:
 
 
 class Previews:
+    """How search results would show a page."""
+
     def __init__(self, survey: Survey) -> None:
         self.survey, self.files = survey, survey.files
+        self._not_enabled: list[str] = []  # the pages with something to show that do not set max-image-preview
+
+    def of_the_site(self, site: Site) -> Iterator[Fault]:
+        """Once all pages have been seen."""
+        if pages := self._not_enabled:
+            detail = f"No max-image-preview on {count(len(pages), 'page')}, such as {site.published(pages[0])}"
+            yield Fault(Kind.PREVIEW_NOT_ENABLED, site.root, detail)
 
     def of(self, visit: Visit) -> Iterator[Found]:
         """For a page that Google may index."""
         appearance = visit.appearance
         if appearance.image_preview in ("none", "standard"):
             yield Fault(Kind.PREVIEW_RESTRICTED, visit.url, f"max-image-preview:{appearance.image_preview}"), None
+        if not appearance.image_preview and (appearance.previews or self._has_a_picture_to_offer(visit)):
+            self._not_enabled.append(visit.url)
         for entity in appearance.entities:
             if not entity.images:
                 yield Fault(Kind.ENTITY_NO_IMAGE, visit.url, f"Its {entity.type} names no image"), None
@@ -108,7 +124,7 @@ class Previews:
     def _preview(self, visit: Visit) -> Iterator[Found]:
         previews = visit.appearance.previews
         if not previews:
-            if any(self.files[each.url].width >= _LEAST_OFFERED_WIDTH for each in self._own_pictures(visit)):
+            if self._has_a_picture_to_offer(visit):
                 yield Fault(Kind.PREVIEW_MISSING, visit.url), None
             return
         first = previews[0]
@@ -116,7 +132,7 @@ class Previews:
             yield Fault(Kind.PREVIEW_LOGO, first), self.survey.picture_of(first)
             return
         files = [self.files.get(url) for url in previews]
-        if all(file and _is_measured(file) and file.width < PREVIEW_WIDTH for file in files):
+        if all(file and _is_measured(file) and _is_small_for_a_preview(file) for file in files):
             file = self.files[first]
             yield Fault(Kind.PREVIEW_SMALL, first, _dimensions(file)), self.survey.picture_of(first)
 
@@ -133,6 +149,9 @@ class Previews:
         if _longer_side(file := self.files[largest.url]) < PRODUCT_SIDE:
             yield Fault(Kind.PRODUCT_IMAGE_SMALL, largest.url, f"The largest is {_dimensions(file)}"), largest
 
+    def _has_a_picture_to_offer(self, visit: Visit) -> bool:
+        return any(self.files[each.url].width >= _LEAST_OFFERED_WIDTH for each in self._own_pictures(visit))
+
     def _own_pictures(self, visit: Visit) -> list[SitePicture]:
         pictures = (self.survey.by_url[use.url] for use in visit.uses if not use.junk)
         return [picture for picture in pictures if not self.survey.is_site_wide(picture)]
@@ -140,6 +159,10 @@ class Previews:
 
 def _is_measured(file: File) -> bool:
     return bool(file.width) and file.format != "SVG"
+
+
+def _is_small_for_a_preview(file: File) -> bool:
+    return file.width < PREVIEW_WIDTH or file.width * file.height < PREVIEW_PIXELS
 
 
 def _longer_side(file: File) -> int:
@@ -151,11 +174,12 @@ def _dimensions(file: File) -> str:
 
 
 class Sitemaps(seeds.Declared):
-    """Notes their images while they seed the crawl, which saves a second download."""
+    """The site's published sitemaps. Notes their images while they seed the crawl, which saves a second download."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, ours_too=True)
         self.exist = False
+        self.pages: set[str] = set()
         self._images: dict[str, list[str]] = {}  # by page, as crawled
 
     async def read_the_rest(self) -> None:
@@ -170,9 +194,11 @@ class Sitemaps(seeds.Declared):
         site = self.site
         self.exist |= bool(listed) and not Document(file.data).is_feed
         for each in listed:
-            if each.images and (page := urls.resolve(site.root, each.loc)):
-                images = [site.crawled(url) for image in each.images if (url := urls.resolve(page, image))]
-                self._images.setdefault(site.page(page) or page, []).extend(images)
+            if not (page := site.page_named(each.loc) or urls.resolve(site.root, each.loc)):
+                continue
+            self.pages.add(page)
+            if images := [site.crawled(url) for image in each.images if (url := urls.resolve(page, image))]:
+                self._images.setdefault(page, []).extend(images)
 
     def stale(self, decided: Decided, key: Callable[[str], str]) -> Iterator[Fault]:
         """The images that they give a page, and that it has in no size."""

@@ -1,20 +1,21 @@
 """What an image's bytes say: its header, its metadata and its pixels. Pure functions, which workers can run."""
 
+import codecs
 import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import dhash
 from lxml import etree
 from PIL import ExifTags, Image, ImageFilter, ImageOps, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
 from sitemap_images import records
 from sitemap_images.auditing.findings import Kind
-from sitemap_images.auditing.model import MAX_TEXT, File, Likeness
+from sitemap_images.auditing.model import MAX_TEXT, File
 from sitemap_images.model.appearance import Licence
 from sitemap_images.model.reasons import Reason
+from sitemap_images.pictures.pixels import Miniature, miniature
 from sitemap_images.read.assets import probe
 
 MAX_PIXELS = 120_000_000  # above the largest that common cameras make
@@ -22,6 +23,8 @@ MAX_PIXELS = 120_000_000  # above the largest that common cameras make
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP")
 _NAMES = {"WEBP": "WebP", "MPO": "JPEG"}
 _BEFORE_MARKUP = b"\xef\xbb\xbf \t\r\n\f\v"
+_PNG = b"\x89PNG\r\n\x1a\n"
+_PNG_CHUNKS = (b"IHDR", b"eXIf", b"PLTE", b"tRNS", b"acTL", b"fcTL", b"IDAT", b"fdAT", b"IEND")
 CUT_SHORT = "The file ends before the image does"
 _MAX_XMP_BYTES = 1024 * 1024
 _XMP = {
@@ -34,32 +37,32 @@ _XMP = {
 }
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _IPTC = {(2, 80): "creator", (2, 110): "credit", (2, 116): "copyright"}
-_EXIF = {ExifTags.Base.Artist: "creator", ExifTags.Base.Copyright: "copyright"}
 _QUARTER_TURNS = (5, 6, 7, 8)
 MAX_DECODING_BYTES = 100_000_000
 THUMBNAIL = 280, 210
 QUALITY = 80  # of the WebP that a saving is measured by
 _BYTES_A_PIXEL = {"WEBP": 16, "AVIF": 16}  # while decoding; other formats take up to 8
-_HASH_SIDE = 8
-_GREY_MINIATURE, _COLOUR_MINIATURE = (16, 16), (4, 4)
-# Screenshots and charts that differ only in their words look alike when small. A photo has fewer flat areas,
-# and a lossy file is likelier to be one, such as a product's on white.
-_MOST_FLAT_SHARE, _MOST_FLAT_SHARE_IF_LOSSY = 0.75, 0.9
+_PLAIN_SIDE, _PLAIN_EDGE = 32, 40  # shrunk to this side, a plain file has no edge stronger than this, of 255
 
 
 def inspect(body: bytes, content_type: str = "") -> File:
     """A file that ends oddly is DAMAGED until `look_at_pixels` shows that it decodes."""
+    file = File(size=len(body), digest=records.fingerprint(body))
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        body = body.decode("utf-16", "replace").encode()
     start = body[:1024].lstrip(_BEFORE_MARKUP).lower()
-    probed = probe(body if start.startswith(b"<") else body[:64])
+    probed = probe(body)
     if probed.reason is Reason.NOT_IMAGE:
         what = "a web page" if start.startswith(b"<") else "something else" if body else "an empty file"
         return File(fault=Kind.BROKEN, detail=f"Answers with {what} instead of an image")
-    file = File(size=len(body), digest=records.fingerprint(body))
+    file.width, file.height = probed.width, probed.height
     if probed.reason:
         file.format, file.fault = "Other", Kind.UNSUPPORTED_FORMAT
         file.detail = f"Served as {content_type[:60]}" if content_type else ""
     elif start.startswith(b"<"):
-        file.format, file.width, file.height = "SVG", probed.width, probed.height
+        file.format = "SVG"
+    elif file.width * file.height > MAX_PIXELS:
+        file.fault, file.detail = Kind.TOO_LARGE, f"Unpacks to over {MAX_PIXELS // 10**6} megapixels"
     else:
         _read_header(body, file)
     if not file.fault and not _ends_well(body, file.format):
@@ -69,27 +72,31 @@ def inspect(body: bytes, content_type: str = "") -> File:
 
 @contextmanager
 def opened(body: bytes) -> Iterator[ImageFile]:
-    with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(body), formats=_FORMATS) as image:
+    with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(_as_shown(body)), formats=_FORMATS) as image:
         yield image
+
+
+def _as_shown(body: bytes) -> bytes:
+    """A PNG as browsers take it: Pillow fails on text and profiles that they skip, and misses EXIF after the pixels."""
+    if not body.startswith(_PNG):
+        return body
+    chunks, start = [], len(_PNG)
+    while start < len(body):
+        end = start + 12 + int.from_bytes(body[start : start + 4])
+        if body[start + 4 : start + 8] in _PNG_CHUNKS:
+            chunks.append(body[start:end])
+        start = end
+    return _PNG + b"".join(sorted(chunks, key=lambda chunk: chunk[4:8] not in (b"IHDR", b"eXIf")))
 
 
 def _read_header(body: bytes, file: File) -> None:
     try:
         with opened(body) as image:
             name = image.format or ""
-            file.format, (file.width, file.height) = _NAMES.get(name, name), image.size
-            file.licence, file.gps, is_turned = _metadata(image, body)
-    except Image.DecompressionBombError:
-        is_huge = True
+            file.format = _NAMES.get(name, name)
+            file.licence, file.gps = _metadata(image, body)
     except Exception:  # each decoder fails in its own way
         file.fault, file.detail = Kind.DAMAGED, "The file cannot be read as an image"
-        return
-    else:
-        is_huge = file.width * file.height > MAX_PIXELS
-        if is_turned:
-            file.width, file.height = file.height, file.width
-    if is_huge:
-        file.fault, file.detail = Kind.TOO_LARGE, f"Unpacks to over {MAX_PIXELS // 10**6} megapixels"
 
 
 def _ends_well(body: bytes, format: str) -> bool:
@@ -117,29 +124,29 @@ def _boxes_fit(body: bytes) -> bool:
     return end <= len(body)
 
 
-def _metadata(image: ImageFile, body: bytes) -> tuple[Licence, bool, bool]:
-    """The licence, whether there is a position, and whether the image is shown on its side."""
+def _metadata(image: ImageFile, body: bytes) -> tuple[Licence, bool]:
+    """The licence, and whether there is a position.
+
+    https://developers.google.com/search/docs/appearance/structured-data/image-license-metadata
+    """
     found: dict[str, str] = {}
     for reader in (_exif, _iptc, _xmp):  # the later wins
         with suppress(Exception):  # faulty metadata does not make a faulty image
             found |= {name: text for name, value in reader(image, body).items() if (text := _tidy(value))}
-    has_gps, is_turned = bool(found.pop("gps", "")), bool(found.pop("turned", ""))
-    return Licence(**found), has_gps, is_turned
+    has_gps = bool(found.pop("gps", ""))
+    return Licence(**found), has_gps
 
 
 def _exif(image: ImageFile, body: bytes) -> dict[str, str]:
-    if not (data := image.info.get("exif")):  # `getexif` would decode a whole PNG to look further
+    """Google reads no licence data from EXIF."""
+    if not (data := image.info.get("exif")):  # `getexif` would decode a whole PNG
         return {}
     exif = Image.Exif()
     exif.load(data)
-    found = {name: _decoded(str(exif.get(tag, "")).encode("latin-1", "replace")) for tag, name in _EXIF.items()}
     position = exif.get_ifd(ExifTags.IFD.GPSInfo)
     # A camera with no fix writes zeros.
-    if any(part > 0 for tag in (ExifTags.GPS.GPSLatitude, ExifTags.GPS.GPSLongitude) for part in position.get(tag, ())):
-        found["gps"] = "yes"
-    if exif.get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
-        found["turned"] = "yes"
-    return found
+    parts = (part for tag in (ExifTags.GPS.GPSLatitude, ExifTags.GPS.GPSLongitude) for part in position.get(tag, ()))
+    return {"gps": "yes"} if any(part > 0 for part in parts) else {}
 
 
 def _iptc(image: ImageFile, body: bytes) -> dict[str, str]:
@@ -183,13 +190,12 @@ def _tidy(text: str) -> str:
     return " ".join(text.replace("\0", " ").split())[:MAX_TEXT]
 
 
-def look_at_pixels(body: bytes, with_thumbnail: bool) -> tuple[Likeness | None, bytes] | None:
-    """A photo's likeness, and a small WebP of our own making. None if the file does not decode, or is too large to."""
+def look_at_pixels(body: bytes, with_thumbnail: bool) -> tuple[Miniature, bool, bytes] | None:
+    """A file's miniature, whether it is plain, and a small WebP. None if it does not decode, or is too large to."""
     try:
         small = _shrunk(body, THUMBNAIL)
-        most_flat = _MOST_FLAT_SHARE if body.startswith((b"\x89PNG", b"GIF")) else _MOST_FLAT_SHARE_IF_LOSSY
-        likeness = _likeness(_flattened(small, "white"), most_flat)
-        return likeness, _webp(_flattened(small, "#e4e7ed"), quality=55, method=2) if with_thumbnail else b""
+        thumbnail = _webp(_flattened(small, "#e4e7ed"), quality=55, method=2) if with_thumbnail else b""
+        return miniature(small), _is_plain(_flattened(small, "grey")), thumbnail
     except Exception:  # each decoder fails in its own way
         return None
 
@@ -209,7 +215,7 @@ def _shrunk(body: bytes, box: tuple[int, int]) -> Image.Image:
     """Upright and within the box, whose height may be 0 for any."""
     with opened(body) as image:
         pixels = image.width * image.height
-        is_turned = "exif" in image.info and image.getexif().get(0x0112) in (5, 6, 7, 8)
+        is_turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
         width, height = box[0], box[1] or max(image.size)
         if is_turned:
             width, height = height, width
@@ -236,12 +242,6 @@ def _flattened(image: Image.Image, ground: str) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, ground), image).convert("RGB")
 
 
-def _likeness(image: Image.Image, most_flat: float) -> Likeness | None:
-    grey = image.convert("L")
-    if grey.filter(ImageFilter.FIND_EDGES).histogram()[0] > most_flat * image.width * image.height:
-        return None
-    greys = grey.resize((_HASH_SIDE + 1, _HASH_SIDE + 1), Image.Resampling.BILINEAR).tobytes()
-    bits = dhash.dhash_int(list(greys), _HASH_SIDE)
-    miniature = grey.resize(_GREY_MINIATURE, Image.Resampling.BILINEAR).tobytes()
-    miniature += image.convert("RGB").resize(_COLOUR_MINIATURE, Image.Resampling.BILINEAR).tobytes()
-    return Likeness(bits.to_bytes(2 * _HASH_SIDE**2 // 8), miniature, image.width / image.height)
+def _is_plain(image: Image.Image) -> bool:
+    edges = image.convert("L").resize((_PLAIN_SIDE, _PLAIN_SIDE)).filter(ImageFilter.FIND_EDGES)
+    return max(ImageOps.crop(edges, 1).tobytes()) <= _PLAIN_EDGE

@@ -1,17 +1,20 @@
 """The site's pictures, each once, with what only all of its pages together can tell."""
 
+import math
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from itertools import product
+from urllib.parse import unquote
 
-import dhash
 from msgspec import Struct
 
 from sitemap_images import urls
 from sitemap_images.auditing.findings import Kind
-from sitemap_images.auditing.model import NO_LICENCE, File, Likeness, Use
+from sitemap_images.auditing.model import NO_LICENCE, File, Use
 from sitemap_images.model.appearance import Licence
 from sitemap_images.model.reasons import Source
+from sitemap_images.pictures.pixels import Miniature, are_alike
 
 CSS = frozenset({Source.STYLE, Source.STYLESHEET})
 SCRIPTS = frozenset({Source.SCRIPT, Source.EXTERNAL_SCRIPT, Source.JSON, Source.RENDERED})
@@ -19,13 +22,13 @@ UNSEEN = CSS | SCRIPTS
 # A page that does not say how wide it shows a file may fill the window with it.
 WINDOW_WIDTH = 1280
 _MAX_SIZES = 40  # kept beside one URL, as each page may sign them anew
-# Hashes that differ in a few bits agree in some whole band, so only those that do are compared.
-_BAND_BYTES = 2
-_MOST_BITS = 20
-_MOST_IN_A_BAND = 20  # which keeps the work linear where many photos share a layout
-# The hash is blind to colour, shape and retouching: a shirt in red is not the shirt in blue.
-_MOST_SHADES = 4  # of 255, in any pixel of the miniatures
-_MOST_STRETCH = 1.03
+_MAX_ALTS = 5  # kept of one URL
+_ICON_FORMATS = (".png", ".gif", ".svg")
+_MOST_SHADES, _CELL_SHADES = 2, 8  # of 255: by which two sizes of a photo differ in a band's mean, and in one cell
+_MOST_IN_A_CELL = 20  # which keeps the work linear where many photos share a layout
+
+# Whether two files, by their URLs, show the same picture.
+Comparison = Callable[[Mapping[str, File]], Awaitable[bool]]
 
 
 class SitePicture(Struct, eq=False, gc=False):
@@ -34,6 +37,10 @@ class SitePicture(Struct, eq=False, gc=False):
     url: str  # the best, as crawled
     sizes: tuple[str, ...] = ()  # its other URLs
     uses: int = 0
+    is_content: bool = False  # on some page it is more than an icon, an avatar or a background
+    is_shown: bool = False  # by an `img` element of an open page
+    has_size: bool = False  # some page says how large it is shown
+    alts: frozenset[str] = frozenset()  # on open pages
     sources: frozenset[Source] = frozenset()  # on open pages
     is_open: bool = False
     is_plain: bool = False  # an open page has it in HTML that Google reads
@@ -45,6 +52,9 @@ class SitePicture(Struct, eq=False, gc=False):
 
     def absorb(self, other: "SitePicture") -> None:
         self.uses += other.uses
+        self.is_content |= other.is_content
+        self.is_shown |= other.is_shown
+        self.alts |= other.alts
         self.sources |= other.sources
         self.is_open |= other.is_open
         self.is_plain |= other.is_plain
@@ -57,14 +67,17 @@ class SitePicture(Struct, eq=False, gc=False):
 class Survey:
     """`add` every use, then `settle`."""
 
-    def __init__(self, files: Mapping[str, File], key: Callable[[str], str]) -> None:
+    def __init__(self, key: Callable[[str], str]) -> None:
         """`key` is equal for the sizes and spellings of one picture."""
-        self.files, self.key = files, key
+        self.key = key
+        self.files: dict[str, File] = {}
         self.by_url: dict[str, SitePicture] = {}  # by the URL of each use
         self.pictures: list[SitePicture] = []  # those of shallow pages first
         self.shown_widths: dict[str, int] = {}  # the widest that any page shows each file that pages load
         self.open_pages = 0
         self.logos: set[str] = set()
+        self.copies: dict[SitePicture, tuple[Kind, str]] = {}  # each with the URL that it copies
+        self.alts: Counter[str] = Counter()  # how many different pictures have each alt text
         self._by_key: dict[str, SitePicture] = {}
 
     def add(self, use: Use, sizes: Iterable[str], *, is_open: bool) -> None:
@@ -78,9 +91,14 @@ class Survey:
         if use.licence and picture.licence == NO_LICENCE:
             picture.licence = use.licence
         self._note_widths(use)
-        if not is_open:
+        picture.is_content |= not use.junk
+        picture.has_size |= any(element.tag.width or element.tag.height for element in use.elements)
+        if use.junk or not is_open:
             return
         picture.is_open = True
+        picture.is_shown |= bool(use.elements)
+        if len(picture.alts) < _MAX_ALTS:
+            picture.alts |= {element.tag.alt.strip() for element in use.elements if element.tag.alt}
         picture.is_listed |= use.is_listed
         if not use.sources <= picture.sources:
             picture.sources = picture.sources | use.sources if picture.sources else use.sources
@@ -89,17 +107,29 @@ class Survey:
             picture.is_plain |= bool(early) or not use.elements
             picture.has_src = not use.elements or not all(element.lacks_src for element in early)
 
-    def settle(self) -> None:
+    async def settle(self, show_the_same: Comparison) -> None:
         """Fold the uses that are sizes of one picture. A file with a fault stays apart."""
         groups: dict[str, list[SitePicture]] = {}
         for url, picture in self.by_url.items():
-            groups.setdefault(url if self.files[url].fault else self.key(url), []).append(picture)
+            if _may_be_a_blocked_icon(picture, file := self.files[url]):
+                file.fault, file.detail = (
+                    Kind.BLOCKED_UNMEASURED,
+                    "robots.txt bars the audit too, so its size is unknown",
+                )
+            groups.setdefault(url if file.fault else self.key(url), []).append(picture)
         for name, owner in self._owners(groups).items():
             if owner in groups:
                 groups[owner] += groups.pop(name)
         for group in groups.values():
             self.pictures.append(self._fold(group) if len(group) > 1 else group[0])
+        await self._find_copies(show_the_same)
+        self.pictures = [picture for picture in self.pictures if self.by_url[picture.url] is picture]
+        for picture in self.pictures:
+            if picture.is_open and picture.sources <= CSS and self.is_site_wide(picture):  # the site's wallpaper
+                picture.is_content = picture.is_open = False
         self.logos = set(map(self.key, self.logos))
+        contents = {(alt, self.files[each.url].digest) for each in self.pictures for alt in each.alts}
+        self.alts.update(alt for alt, _ in contents)
 
     def keys(self, picture: SitePicture) -> set[str]:
         return {self.key(url) for url in (picture.url, *picture.sizes)}
@@ -133,61 +163,87 @@ class Survey:
                     owners.setdefault(key, set()).add(name)
         return {key: names.pop() for key, names in owners.items() if len(names) == 1}
 
+    async def _find_copies(self, show_the_same: Comparison) -> None:
+        """The first of equal files is the original, and so is the largest of a photo."""
+        firsts: dict[int, SitePicture] = {}
+        for picture in self.pictures:
+            file = self.files[picture.url]
+            if not picture.is_open or file.fault or file.moved_to:
+                continue
+            if (first := firsts.setdefault(file.digest, picture)) is not picture:
+                self._note_copy(Kind.DUPLICATE_FILE, picture, first)
+        seen = _Miniatures()
+        for picture in sorted(firsts.values(), key=lambda each: -self.files[each.url].width):
+            if not (miniature := self.files[picture.url].miniature):
+                continue
+            like = seen.like(miniature)
+            if like and await show_the_same({each.url: self.files[each.url] for each in (picture, like)}):
+                self._note_copy(Kind.NEAR_DUPLICATE, picture, like)
+            else:
+                seen.add(miniature, picture)
+
+    def _note_copy(self, kind: Kind, copy: SitePicture, original: SitePicture) -> None:
+        """A download, a zoom or a file that is named as a size is no second copy, but the same picture."""
+        copy, original = self.by_url[copy.url], self.by_url[original.url]
+        names = (original.url, *original.sizes)
+        is_a_size = kind is Kind.NEAR_DUPLICATE and any(_are_named_alike(copy.url, url) for url in names)
+        if is_a_size or not (copy.is_shown and original.is_shown):
+            self._fold([original, copy])
+        else:
+            self.copies[copy] = kind, original.url
+
     def _fold(self, group: list[SitePicture]) -> SitePicture:
         best = max(group, key=self._merit)
         best.sizes = tuple(dict.fromkeys(url for each in group for url in (each.url, *each.sizes) if url != best.url))
         for other in group:
             if other is not best:
                 best.absorb(other)
-                self.by_url[other.url] = best
+                self.by_url |= {url: best for url in (other.url, *other.sizes) if self.by_url.get(url) is other}
         return best
 
-    def _merit(self, picture: SitePicture) -> tuple[bool, int]:
+    def _merit(self, picture: SitePicture) -> tuple[bool, bool, int]:
         file = self.files[picture.url]
-        return picture.is_open, file.width * file.height
+        return picture.is_open, picture.is_content, file.width * file.height
 
 
-def is_comparable(file: File) -> bool:
-    return bool(file.digest) and not file.fault and not file.moved_to
+def _may_be_a_blocked_icon(picture: SitePicture, file: File) -> bool:
+    is_unmeasured = file.fault is Kind.ROBOTS_TXT and not file.size and not picture.has_size
+    return is_unmeasured and picture.url.partition("?")[0].lower().endswith(_ICON_FORMATS)
 
 
-def find_copies(files: Iterable[tuple[str, File]]) -> Iterator[tuple[Kind, str, str]]:
-    """Each copy's kind and URL, with the URL that it copies: the first of equal files, or the largest of a photo."""
-    firsts: dict[int, tuple[str, File]] = {}
-    for url, file in files:
-        if file.digest in firsts:
-            yield Kind.DUPLICATE_FILE, url, firsts[file.digest][0]
-        else:
-            firsts[file.digest] = url, file
-    bands: dict[tuple[int, bytes], list[tuple[str, Likeness]]] = defaultdict(list)
-    for url, file in sorted(firsts.values(), key=lambda each: -each[1].width):
-        if not (likeness := file.likeness):
-            continue
-        own = [bands[at, likeness.hash[at : at + _BAND_BYTES]] for at in range(0, len(likeness.hash), _BAND_BYTES)]
-        if originals := [name for band in own for name, other in band if are_alike(likeness, other)]:
-            if not any(_are_related(url, original) for original in originals):
-                yield Kind.NEAR_DUPLICATE, url, originals[0]
-            continue
-        for band in own:
-            if len(band) < _MOST_IN_A_BAND:
-                band.append((url, likeness))
+class _Miniatures:
+    """Finds a look-alike without holding each against all, by the mean shades of four bands."""
+
+    def __init__(self) -> None:
+        self._cells: dict[tuple[int, ...], list[tuple[list[int], Miniature, SitePicture]]] = {}
+
+    def add(self, miniature: Miniature, picture: SitePicture) -> None:
+        shades = _shades(miniature)
+        cell = self._cells.setdefault(tuple(shade // _CELL_SHADES for shade in shades), [])
+        if len(cell) < _MOST_IN_A_CELL:
+            cell.append((shades, miniature, picture))
+
+    def like(self, miniature: Miniature) -> SitePicture | None:
+        shades = _shades(miniature)
+        near = [sorted({(shade + step) // _CELL_SHADES for step in (-_MOST_SHADES, _MOST_SHADES)}) for shade in shades]
+        for cell in product(*near):
+            for others, other, picture in self._cells.get(cell, ()):
+                if math.dist(shades, others) <= 2 * _MOST_SHADES and are_alike(miniature, other):
+                    return picture
+        return None
 
 
-def _are_related(one: str, other: str) -> bool:
-    """Whether one is named as a size of the other, such as owl-small.jpg or thumbs/owl.jpg for owl.jpg."""
-    short, long = sorted((_name(one), _name(other)), key=len)
-    return bool(short) and re.search(rf"(?<![a-z\d]){re.escape(short)}(?![a-z\d])", long) is not None
+def _shades(miniature: Miniature) -> list[int]:
+    band = len(miniature.colours) // 4
+    return [sum(miniature.colours[start : start + band]) // band for start in range(0, 4 * band, band)]
 
 
-def _name(url: str) -> str:
-    """The file's name, without its extension or a number at its end that may be a width."""
-    name = re.split(r"[/=:]|%2f|%3a", url.lower().partition("?")[0] if urls.is_image_file(url) else url.lower())[-1]
-    return re.sub(r"[-_]\d{3,4}(?:x\d+|w|px)?$", "", name.partition(".")[0])
+def _are_named_alike(one: str, other: str) -> bool:
+    """thumbs/owl.jpg, owl-small.jpg and owl_LRG.jpg: their names share a word, and each has at most one of its own."""
+    words, others = (set(re.findall(r"[^\W_]+", _stem(url))) for url in (one, other))
+    return bool(words & others) and len(words - others) <= 1 and len(others - words) <= 1
 
 
-def are_alike(one: Likeness, other: Likeness) -> bool:
-    if max(one.shape, other.shape) > min(one.shape, other.shape) * _MOST_STRETCH:
-        return False
-    if dhash.get_num_bits_different(int.from_bytes(one.hash), int.from_bytes(other.hash)) > _MOST_BITS:
-        return False
-    return all(abs(a - b) <= _MOST_SHADES for a, b in zip(one.miniature, other.miniature, strict=True))
+def _stem(url: str) -> str:
+    address = url.partition("?")[0] if urls.is_image_file(url) else url  # a resizer names the file in its query
+    return re.split("[/=:]", unquote(address).lower())[-1].partition(".")[0]

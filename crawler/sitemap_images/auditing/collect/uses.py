@@ -1,38 +1,36 @@
 """Which of a page's pictures an audit looks at. Each use is kept until the whole site is known."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from sitemap_images.auditing.checks.images import Checks
-from sitemap_images.auditing.checks.pages import PageChecks, Sitemaps
-from sitemap_images.auditing.collect.downloads import Inspector
-from sitemap_images.auditing.collect.pictures import UNSEEN, Survey
+from sitemap_images.auditing.collect.downloads import MAX_AT_ONCE, Downloader, Judge
+from sitemap_images.auditing.collect.pictures import CSS, SCRIPTS, UNSEEN, Survey
 from sitemap_images.auditing.findings import UNUSABLE, Kind
 from sitemap_images.auditing.model import Element, Fault, File, Use, Visit
 from sitemap_images.choose import rules
+from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.layouts import Layouts
+from sitemap_images.engine.tasks import for_each, window
 from sitemap_images.model.appearance import Appearance
 from sitemap_images.model.facts import Choice, Facts, Picture, Sighting
 from sitemap_images.model.layout import Box
 from sitemap_images.model.pages import Decided
 from sitemap_images.model.reasons import JUNK, Reason, Source
-from sitemap_images.model.summary import Summary
 from sitemap_images.model.tags import Tag
 from sitemap_images.read.shown import FULL
 from sitemap_images.records import zstd
 from sitemap_images.site import Site
 
-_NOT_LOADED = (Source.LINK, Source.ORIGINAL, Source.OPEN_GRAPH, Source.JSON_LD)
+# A page that only names a file in these ways may never load it.
+_NOT_LOADED = {Source.LINK, Source.ORIGINAL, Source.OPEN_GRAPH, Source.JSON_LD} | SCRIPTS - {Source.RENDERED}
 _NEVER_FETCHED = (Reason.BEACON, Reason.OTHER_HOST, Reason.TOO_LONG, Reason.SELECTOR, Reason.EXCLUDED)
 # A file this small that only a style or a script names is a part of the interface, and no loss to Google.
 _LARGEST_PART = 150
 _NO_APPEARANCE = Appearance()
 _USES_AT_A_TIME = 2_000
-# Does some work for each URL, several at a time.
-ForEach = Callable[[list[str], Callable[[str], Awaitable[None]]], Awaitable[None]]
 _Waiting = tuple[Visit, list[tuple[Use, Choice]]]
 _encode, _decode = msgpack.Encoder().encode, msgpack.Decoder(list[Visit]).decode
 
@@ -42,6 +40,7 @@ class Finder:
 
     def __init__(self, site: Site, layouts: Layouts) -> None:
         self.site, self.layouts = site, layouts
+        self.has_measured = False  # whether a browser has shown any of the pages
 
     def use(self, choice: Choice, facts: Facts) -> Use | None:
         sightings = choice.picture.sightings
@@ -53,7 +52,7 @@ class Finder:
         use.is_listed = bool(choice.listed)
         if choice.reason in JUNK:
             use.junk = choice.reason
-        use.elements = [self._element(tag, use, choice, facts) for tag in _tags(choice.picture)]
+        use.elements = [self._element(tag, use, choice, facts) for tag in choice.picture.tags]
         others = [element.url for element in use.elements]
         use.is_loaded |= best.url in others
         appearance = facts.appearance or _NO_APPEARANCE
@@ -72,11 +71,19 @@ class Finder:
         sightings = choice.picture.sightings
         if choice.reason in _NEVER_FETCHED:
             return None
-        if choice.reason in JUNK:  # another host's pixel would count our request as a visit
-            return sightings[0] if _tags(choice.picture) and self.site.own(sightings[0].url) else None
+        if choice.reason in JUNK:
+            return self._loaded(choice.picture)
         is_download = choice.reason is Reason.FORMAT
         named = (each for each in sightings if not each.guess or (each.source is Source.LINK and not is_download))
         return next(named, None)
+
+    def _loaded(self, picture: Picture) -> Sighting | None:
+        """The file of an icon or the like, if the page loads it. Another host's pixel would count us as a visit."""
+        loaded = (each for each in picture.sightings if not each.guess and each.source not in _NOT_LOADED)
+        if not (first := next(loaded, None)) or self.site.own(first.url):
+            return first
+        is_pixel = any(side in (0, 1) for tag in picture.tags for side in (tag.width, tag.height))
+        return first if self.site.admits(first.url) and not is_pixel else None
 
     def _element(self, tag: Tag, use: Use, choice: Choice, facts: Facts) -> Element:
         url, lacks_src = tag.url, not tag.has_src and Source.NOSCRIPT not in use.sources
@@ -87,6 +94,7 @@ class Finder:
         if not url or not self.site.admits(url):
             url = use.url
         element = Element(url, tag, lacks_src)
+        self.has_measured |= bool(facts.boxes)
         if not facts.template and not facts.rendered:
             return element
         loadable = [each.url for each in choice.picture.sightings] if tag.responsive else [url]
@@ -95,13 +103,6 @@ class Finder:
         if hero := self.layouts.hero(facts):
             element.is_lazy_hero = _is_lazy_hero(hero, tag, loadable, facts)
         return element
-
-
-def _tags(picture: Picture) -> list[Tag]:
-    """Facts of state format 1, which stand in for a page that fails, have only the first, without its URL."""
-    if picture.tags or not picture.tag:
-        return picture.tags
-    return [replace(picture.tag, url=_real_src(picture))]
 
 
 def _real_src(picture: Picture) -> str:
@@ -119,14 +120,16 @@ def _is_lazy_hero(hero: Box, tag: Tag, loadable: list[str], facts: Facts) -> boo
     return tag is next((each for picture in facts.pictures for each in picture.tags if each.slot == hero.slot), None)
 
 
-def why_skip(use: Use, file: File) -> Reason | None:
+def _why_no_picture(use: Use, file: File) -> Reason | None:
     """Why something is no picture after all, now that it has answered."""
     if file.fault is Kind.BROKEN and file.status == 200 and use.sources == {Source.LINK}:  # as a wiki's File:Owl.jpg
         return Reason.NOT_IMAGE
-    if file.fault in UNUSABLE:
-        return None
-    if use.junk or not (file.width and file.height):
+    if use.junk or file.fault in UNUSABLE:
         return use.junk
+    if use.sources <= CSS and (file.is_plain or file.format == "SVG"):
+        return Reason.DECORATION
+    if not (file.width and file.height):
+        return None
     shown = [rules.too_small(each.shown_width, each.shown_height) for each in use.elements if each.shown_width]
     if shown and all(shown) and len(shown) == len(use.elements) and Source.LINK not in use.sources:
         return shown[0]
@@ -137,7 +140,7 @@ def why_skip(use: Use, file: File) -> Reason | None:
     return rules.too_small(file.width, file.height)
 
 
-def split_off_faulty(use: Use, files: Mapping[str, File]) -> list[Use]:
+def _split_off_faulty(use: Use, files: Mapping[str, File]) -> list[Use]:
     """Make each broken or blocked size a use of its own, so that the sound sizes are not blamed for it."""
     sizes = [use.url, *use.others]
     lost = [url for url in sizes if files[url].fault]
@@ -163,38 +166,21 @@ def _shared(sources: frozenset[Source]) -> frozenset[Source]:
 
 
 class Collector:
-    def __init__(
-        self,
-        finder: Finder,
-        inspector: Inspector,
-        sitemaps: Sitemaps,
-        pages: PageChecks,
-        key: Callable[[str], str],
-        for_each: ForEach,
-        summary: Summary,
-    ) -> None:
-        self.finder, self.inspector, self.sitemaps, self.pages = finder, inspector, sitemaps, pages
-        self.for_each, self.summary, self.site = for_each, summary, finder.site
-        self.files: dict[str, File] = {}
-        self.survey = Survey(self.files, key)
-        self.checks = Checks(inspector.job, self.site, self.files)
-        self.loose_faults: list[tuple[Fault, str]] = []  # each with its page, which is gone, or with none
-        self.left_out: set[str] = set()  # the URLs of what is no picture to audit
+    """Takes a crawl's pages, and has their images downloaded."""
+
+    def __init__(self, crawl: Crawl, survey: Survey, judge: Callable[[Use, File], bool]) -> None:
+        """`judge` tells whether a use has more than a notice, and so is first in line for a thumbnail."""
+        self.survey, self.files, self.judge, self.summary = survey, survey.files, judge, crawl.context.summary
+        self.finder, self.downloader = Finder(crawl.site, crawl.renderer.layouts), Downloader(crawl.context)
+        self.left_out: set[str] = set()  # the URLs that were passed over
+        self._at_once = min(window(crawl.context.job.concurrency), MAX_AT_ONCE)
         self._packed: list[bytes] = []
 
-    async def add(self, batch: list[Decided]) -> None:
+    async def add(self, pages: Iterable[tuple[Decided, list[Fault]]]) -> None:
         waiting: list[_Waiting] = []
         count = 0
-        for decided in batch:
-            page = decided.page
-            if decided.reason:
-                self.summary.leave_out_page(decided.reason, self.site.published(page.url))
-            self.loose_faults += [(fault, "") for fault in self.pages.in_sitemap(page)]
-            faults = [*self.pages.of(decided), *self.sitemaps.stale(decided, self.survey.key)]
-            if page.reason:
-                self.loose_faults += [(fault, page.url) for fault in faults]
-                continue
-            visit = Visit(page.url, decided.reason, decided.facts.appearance or Appearance(), [], faults)
+        for decided, faults in pages:
+            visit = Visit(decided.page.url, decided.reason, decided.facts.appearance or Appearance(), [], faults)
             waiting.append((visit, list(self._uses(decided))))
             count += len(decided.choices)
             if count >= _USES_AT_A_TIME:
@@ -207,58 +193,43 @@ class Collector:
         self._packed.reverse()
         while self._packed:
             for visit in _decode(zstd.decompress(self._packed.pop())):
-                visit.uses = [use for use in visit.uses if self._counts(use)]
+                for use in visit.uses:
+                    if not self.survey.by_url[use.url].is_content:
+                        self.summary.leave_out_image(use.junk or Reason.DECORATION, use.url)
                 yield visit
-
-    def _counts(self, use: Use) -> bool:
-        """Junk counts as a use where another page shows the same file as a picture, as with a small logo."""
-        picture = self.survey.by_url.get(use.url)
-        if not use.junk or (picture and picture.is_open):
-            return True
-        self.summary.leave_out_image(use.junk, use.url)
-        return False
 
     def _uses(self, decided: Decided) -> Iterator[tuple[Use, Choice]]:
         for choice in decided.choices:
             if use := self.finder.use(choice, decided.facts):
                 yield use, choice
             elif choice.reason:
-                self.summary.leave_out_image(choice.reason, choice.picture.sightings[0].url)
-                self.left_out.update(each.url for each in choice.picture.sightings)
+                self._leave_out(choice, choice.reason)
+
+    def _leave_out(self, choice: Choice, reason: Reason) -> None:
+        self.summary.leave_out_image(reason, choice.picture.sightings[0].url)
+        self.left_out.update(each.url for each in choice.picture.sightings)
 
     async def _keep(self, waiting: list[_Waiting]) -> None:
-        await self._inspect([use for _, found in waiting for use, _ in found])
-        survey = self.survey
+        await self._download([use for _, found in waiting for use, _ in found])
         for visit, found in waiting:
-            is_open = not visit.reason
-            survey.open_pages += is_open
-            survey.logos.update(visit.appearance.logos)
+            self.survey.open_pages += not visit.reason
+            self.survey.logos.update(visit.appearance.logos)
             for whole, choice in found:
-                parts = split_off_faulty(whole, self.files)
-                sizes = [each.url for each in choice.picture.sightings]
-                for use in parts:
-                    use.junk = why_skip(use, self.files[use.url])
-                    if use.junk:
-                        self.left_out.update(sizes)
-                    else:
-                        survey.add(use, sizes, is_open=is_open)
+                for use in _split_off_faulty(whole, self.files):
+                    use.junk = _why_no_picture(use, self.files[use.url])
+                    if use.junk and not use.loaded:
+                        self._leave_out(choice, use.junk)
+                        continue
+                    self.survey.add(use, [each.url for each in choice.picture.sightings], is_open=not visit.reason)
                     visit.uses.append(use)
         self._packed.append(zstd.compress(_encode([visit for visit, _ in waiting]), 1))
 
-    async def _inspect(self, found: list[Use]) -> None:
-        files = self.files
-        loaded = {url for use in found for url in use.loaded}
-        judged: dict[str, Use | None] = {}
-        for use in found:
-            if use.url not in files and not judged.get(use.url):
-                judged[use.url] = None if use.junk else use
-            for url in (*use.others, use.linked):
-                if url and url not in files:
-                    judged.setdefault(url, None)
+    async def _download(self, found: list[Use]) -> None:
+        judges: dict[str, Judge | None] = {url: None for use in found for url in (*use.others, use.linked) if url}
+        judges |= {use.url: partial(self.judge, use) for use in reversed(found)}
 
-        async def inspect(url: str) -> None:
-            use = judged[url]
-            judge = partial(self.checks.is_faulty_at_first_sight, use) if use else None
-            files[url] = await self.inspector.file(url, judge, is_loaded=url in loaded)
+        async def download(url: str) -> None:
+            self.files[url] = await self.downloader.file(url, judges[url])
 
-        await self.for_each(list(judged), inspect)
+        wanted = dict.fromkeys([*(use.url for use in found), *judges])
+        await for_each([url for url in wanted if url not in self.files], download, self._at_once)

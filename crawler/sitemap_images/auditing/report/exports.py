@@ -29,7 +29,7 @@ def write_images(path: Path, outcome: Outcome) -> None:
 
 
 def write_pages(path: Path, outcome: Outcome) -> None:
-    write_csv(path, PageRow.__struct_fields__, map(astuple, outcome.inventory.pages))
+    write_csv(path, PageRow.__struct_fields__, map(astuple, outcome.inventory.pages.values()))
 
 
 def write_uses(path: Path, outcome: Outcome) -> None:
@@ -41,7 +41,7 @@ def write_json(path: Path, outcome: Outcome) -> None:
     fixed = outcome.changes.fixed
     lists: dict[str, Iterable[object]] = {
         "findings": _findings(outcome),
-        "fixed_findings": ({"kind": each.kind, "url": url} for each in outcome.audit.kinds for url in fixed[each.kind]),
+        "fixed_findings": (each for tally in outcome.audit.kinds for each in fixed[tally.kind]),
         "images": outcome.inventory.images.values(),
     }
     encode = json.Encoder().encode

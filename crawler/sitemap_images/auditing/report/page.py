@@ -16,7 +16,7 @@ from msgspec import json
 from sitemap_images import urls
 from sitemap_images.auditing.checks.images import LICENCE_FIELDS
 from sitemap_images.auditing.collect.files import inspect
-from sitemap_images.auditing.findings import WORST_FIRST, Group, failing, ignored_kinds
+from sitemap_images.auditing.findings import OF_THE_SITE, WORST_FIRST, Group, failing, ignored_kinds
 from sitemap_images.auditing.report.summary import Outcome, reach
 from sitemap_images.auditing.results import Coverage, Finding, Image, PageRow, weight
 from sitemap_images.model.errors import UsageError
@@ -39,6 +39,7 @@ _COVERAGE = {
     Coverage.HARD: "Hard to find",
     Coverage.BLOCKED: "Cannot be indexed",
     Coverage.UNCHECKED: "Not checked",
+    Coverage.DECORATION: "An icon, avatar or background, listed for its findings",
 }
 # In place of words that name an option.
 _REASONS = {
@@ -71,7 +72,7 @@ class Packer:
         self.audit, self.inventory = outcome.audit, outcome.inventory
         self.origin = "/".join(outcome.audit.site.split("/")[:3])
         self._images = {url: number for number, url in enumerate(self.inventory.images)}
-        self._pages = {page.page: number for number, page in enumerate(self.inventory.pages)}
+        self._pages = {url: number for number, url in enumerate(self.inventory.pages)}
         self.thumbnails: dict[bytes, int] = {}  # each content once, with its number
         self._thumbnail_of = self._choose_thumbnails(thumbnails)
 
@@ -85,7 +86,7 @@ class Packer:
             yield "images", chunk
         self._images = dict(islice(self._images.items(), kept))
         kept = 0
-        for chunk in self._packed(map(self._page, inventory.pages), BUDGETS["pages"]):
+        for chunk in self._packed(map(self._page, inventory.pages.values()), BUDGETS["pages"]):
             kept += _ROWS_A_CHUNK
             yield "pages", chunk
         self._pages = dict(islice(self._pages.items(), kept))
@@ -236,6 +237,7 @@ def write(path: Path, outcome: Outcome, job: Job) -> None:
             "kinds": [[kind, kind.label, kind.severity, kind.fix] for kind in WORST_FIRST],
             "counts": {tally.kind: tally.findings for tally in audit.found},
             "tasks": [task.kinds for task in audit.tasks],
+            "siteWide": sorted(OF_THE_SITE),
             "sources": sources,
             "coverage": _COVERAGE,
             "reasons": reasons,

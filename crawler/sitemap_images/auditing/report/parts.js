@@ -45,6 +45,17 @@ function outward(url, text = readable(url)) {
   return Object.assign(element("a", "", text), { href: whole(url), target: "_blank", rel: "noreferrer" });
 }
 
+// A browser may refuse storage to a file.
+function remembered(name, value) {
+  const key = `${location.pathname} ${name}`;
+  try {
+    if (value) sessionStorage.setItem(key, value);
+    return sessionStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
 function button(text, onClick) {
   return Object.assign(element("button", "", text), { type: "button", onclick: onClick });
 }
@@ -118,7 +129,7 @@ function pageList(finding) {
     const all = address("finding", { kind: finding.kind, url: finding.url });
     list.append(inward(all, "all", `All ${count(finding.pages.length, "page")}`));
   }
-  return finding.pages.length ? list : muted(finding.kind.includes("sitemap") ? "The whole site" : "No page that was audited links to it");
+  return finding.pages.length ? list : muted(names.siteWide.includes(finding.kind) ? "The whole site" : "No page that was audited links to it");
 }
 
 function subject(finding, withKind) {

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from sitemap_images.auditing.checks.changes import Changes
 from sitemap_images.auditing.checks.inventory import Findings, Inventory
-from sitemap_images.auditing.findings import Kind, Severity
-from sitemap_images.auditing.results import Audit, Coverage, Image, Result, Saved, Savings, Tally, weight
+from sitemap_images.auditing.findings import OF_THE_SITE, Kind, Severity
+from sitemap_images.auditing.results import Audit, Coverage, Image, Result, Saved, Savings, Tally, Task, weight
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
-from sitemap_images.text import count
+from sitemap_images.text import count, printable
 
 WEIGHTS = {
     "Up to 50 kB": 50_000,
@@ -105,10 +105,12 @@ def _savings(saved: Collection[Saved]) -> Savings:
     )
 
 
-def reach(pictures: int, pages: int) -> str:
+def reach(task: Task) -> str:
     """`3 pictures on 2 pages`."""
-    parts = [count(number, noun) for number, noun in ((pictures, "picture"), (pages, "page")) if number]
-    return " on ".join(parts) or "The whole site"
+    parts = [count(number, noun) for number, noun in ((task.images, "picture"), (task.pages, "page")) if number]
+    return " on ".join(parts) or (
+        "the whole site" if task.kinds.keys() <= OF_THE_SITE else count(sum(task.kinds.values()), "URL")
+    )
 
 
 def describe(result: Result) -> str:
@@ -116,21 +118,23 @@ def describe(result: Result) -> str:
     severities = ", ".join(count(number, severity) for severity, number in audit.severities.items() if number)
     lines = [
         f"Wrote {result.report}",
-        f"{count(audit.image_count, 'picture')} on {count(audit.pages, 'page')}: {severities or 'no findings'}",
+        f"{count(audit.pictures, 'picture')} on {count(audit.pages, 'page')}: {severities or 'no findings'}",
     ]
     if audit.previous:
         lines.append(f"Since the audit of {audit.previous[:10]}: {audit.new:,} new, {audit.fixed:,} fixed")
     if audit.savings and audit.savings.total:
         estimated = f", of which {weight(audit.savings.estimated)} is estimated" if audit.savings.estimated else ""
         lines.append(f"Smaller files would save {weight(audit.savings.total)}{estimated}")
-    if audit.still_fresh:
-        lines.append(f"Still fresh by Cache-Control: {count(audit.still_fresh, 'file')}; --fresh asks for them")
     if audit.found:
         lines.append("")
         for number, task in enumerate(audit.tasks[:_TASKS], 1):
-            lines.append(f"{number}. {task.title} ({reach(task.images, task.pages).lower()})")
+            lines.append(f"{number}. {task.title} ({reach(task)})")
         lines += ["", *(f"{each.severity:<8}{each.findings:>8,}  {each.title} ({each.kind})" for each in audit.found)]
+    lines += [f"Skipped: {kind}, as {reason}." for kind, reason in audit.skipped.items()]
     lines += [f"Warning: {warning}" for warning in audit.warnings]
     if result.failed_on:
         lines += ["", f"--fail-on is met by: {', '.join(result.failed_on)}"]
+    for each in result.failures:
+        page = f" on {each.pages[0]}" if each.pages and each.pages[0] != each.url else ""
+        lines.append(printable(f"  {each.kind}: {each.url}{page}"))
     return "\n".join(lines)

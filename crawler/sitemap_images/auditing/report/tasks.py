@@ -1,25 +1,21 @@
 """Findings to tasks: the work that ends them, who can do it, and what is known of their cause."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from posixpath import commonpath
+from posixpath import basename
 
-from sitemap_images import urls
 from sitemap_images.auditing.checks.inventory import Inventory
-from sitemap_images.auditing.findings import Kind, Severity, worst_first
-from sitemap_images.auditing.results import Coverage, Finding, Task, Template
+from sitemap_images.auditing.collect.pictures import CSS
+from sitemap_images.auditing.findings import OF_THE_SITE, WEIGHT, Kind, Severity, worst_first
+from sitemap_images.auditing.results import Finding, Task, Template
 
 DEVELOPER, EDITOR, SEO = "Developer", "Content editor", "SEO"
-# The template is the cause if this share of the elements in one place have the fault, on several pages.
+# A place points to the template if this share of its elements have the fault, on several pages.
 _MOST, _SEVERAL = 0.8, 3
 _MAX_TEMPLATES = 5  # that a task names
-_ERROR_WEIGHT = 10
 _EXAMPLES = 4
 # Every picture needs its own words, even where the template has to make room for them.
-_WRITTEN = (Kind.ALT_MISSING, Kind.ALT_FILE_NAME)
-_OF_THE_SITE = (Kind.NO_SITEMAP, Kind.SITEMAP_WITHOUT_IMAGES)
-_Work = tuple[Task, list[Finding]]
+_WRITTEN = (Kind.ALT_MISSING, Kind.ALT_FILE_NAME, Kind.ALT_POOR)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +29,15 @@ class Remedy:
 REMEDIES = (
     Remedy(
         "Repair the broken pictures",
-        "Visitors get a gap or an error where a picture should be, and Google has nothing to show.",
+        "Visitors get a gap or an error where a picture or its larger version should be.",
         EDITOR,
-        (Kind.BROKEN, Kind.DAMAGED, Kind.TOO_LARGE),
-    ),
-    Remedy(
-        "Repair the links to larger versions",
-        "Visitors who click these pictures get an error page.",
-        EDITOR,
-        (Kind.BROKEN_FULL_SIZE,),
+        (Kind.BROKEN, Kind.DAMAGED, Kind.TOO_LARGE, Kind.BROKEN_FULL_SIZE),
     ),
     Remedy(
         "Let Google see the blocked pictures",
         "The site tells Google to keep away from these pictures, so they never appear in a search.",
         DEVELOPER,
-        (Kind.ROBOTS_TXT, Kind.X_ROBOTS_TAG),
+        (Kind.ROBOTS_TXT, Kind.X_ROBOTS_TAG, Kind.BLOCKED_UNMEASURED),
     ),
     Remedy(
         "Save pictures in a format that Google reads",
@@ -74,8 +64,8 @@ REMEDIES = (
         (Kind.REDIRECTED, Kind.INSECURE),
     ),
     Remedy(
-        "Register the picture server with Google",
-        "The pictures come from another address than the site. Google needs proof that it is yours.",
+        "Consider verifying the picture server with Google",
+        "Google indexes pictures from other hosts without this, but can then tell you when it fails to fetch them.",
         SEO,
         (Kind.OTHER_HOST,),
     ),
@@ -87,15 +77,21 @@ REMEDIES = (
     ),
     Remedy(
         "Put pictures where Google looks for them",
-        "Visitors see them, but Google passes over backgrounds and may miss what is added to a page later.",
+        "Google relies on the src of an img element. It passes over backgrounds, and may miss what scripts add.",
         DEVELOPER,
         (Kind.CSS_ONLY, Kind.SCRIPT_ONLY, Kind.NO_SRC, Kind.LATE),
     ),
     Remedy(
-        "Give Google an up-to-date list of the pictures",
-        "With such a list, Google finds new pictures sooner, and those that it would otherwise miss.",
+        "Give Google an up-to-date sitemap",
+        "With a list of the live pages and their pictures, Google finds them sooner.",
         SEO,
-        (Kind.NOT_IN_SITEMAP, Kind.STALE_IN_SITEMAP, Kind.NO_SITEMAP, Kind.SITEMAP_WITHOUT_IMAGES),
+        (
+            Kind.DEAD_IN_SITEMAP,
+            Kind.NOT_IN_SITEMAP,
+            Kind.STALE_IN_SITEMAP,
+            Kind.NO_SITEMAP,
+            Kind.SITEMAP_WITHOUT_IMAGES,
+        ),
     ),
     Remedy(
         "Keep one copy of each picture",
@@ -105,9 +101,9 @@ REMEDIES = (
     ),
     Remedy(
         "Allow large pictures in search results",
-        "These pages tell Google to show a small picture beside them, or none, which draws fewer clicks.",
+        "Google shows a large preview, as in Discover, only for pages that allow it.",
         DEVELOPER,
-        (Kind.PREVIEW_RESTRICTED,),
+        (Kind.PREVIEW_RESTRICTED, Kind.PREVIEW_NOT_ENABLED),
     ),
     Remedy(
         "Give products, recipes and articles a good picture",
@@ -125,11 +121,11 @@ REMEDIES = (
         "Describe the pictures in words",
         "Google and blind visitors rely on a short description to know what a picture shows.",
         EDITOR,
-        (Kind.ALT_MISSING, Kind.ALT_FILE_NAME),
+        _WRITTEN,
     ),
     Remedy(
         "Make the pictures lighter",
-        "They are much bigger than they need to be, so pages load slowly, above all on phones.",
+        "These files are heavy, or far larger than they are shown, which slows pages down, above all on phones.",
         EDITOR,
         (Kind.HEAVY, Kind.OVERSIZED),
     ),
@@ -170,6 +166,12 @@ REMEDIES = (
         (Kind.BROKEN_LINK,),
     ),
     Remedy(
+        "Restore or redirect the pages that are gone",
+        "These addresses on the audited list lead to an error page.",
+        SEO,
+        (Kind.DEAD_IN_LIST,),
+    ),
+    Remedy(
         "Let each page name its true address",
         "These pages send Google to another address, so it may drop them with their pictures.",
         DEVELOPER,
@@ -187,102 +189,100 @@ REMEDIES = (
 class Planner:
     def __init__(self, inventory: Inventory) -> None:
         self.found, self.images, self.pages = inventory.found, inventory.images, inventory.pages
-        self.root = urls.path_and_query(inventory.published(inventory.checks.site.root))
+        self.open_pages = {url for url, page in self.pages.items() if page.indexable}
 
     def plan(self) -> list[Task]:
-        """Most rewarding first. Each finding gets the number of its one task."""
-        work = [each for remedy in REMEDIES for each in self._work(remedy)]
-        work.sort(key=lambda each: _reward(each[0]), reverse=True)
+        """One a remedy, the worst first, then the furthest in reach. Each finding gets its task's number."""
+        work = []
+        for remedy in REMEDIES:
+            if findings := [finding for kind in remedy.kinds for finding in self.found.of(kind)]:
+                work.append((self._task(remedy, findings), findings))
+        work.sort(key=lambda each: self._rank(*each))
         for number, (_, findings) in enumerate(work, 1):
             for finding in findings:
                 finding.task = number
         return [task for task, _ in work]
 
-    def _work(self, remedy: Remedy) -> Iterator[_Work]:
-        """One task, or two where the template's part is a developer's work and the rest is not."""
-        by_place: dict[str, list[Finding]] = {place: [] for place in self._faulty_places(remedy)}
-        rest: list[Finding] = []
-        for kind in remedy.kinds:
-            places = self.found.places[kind]
-            for url, finding in self.found.by_kind[kind].items():
-                by_place.get(places.get(url, ""), rest).append(finding)
-        templates, repeated = [], []
-        for place, findings in by_place.items():
-            if (pages := len(_pages(findings))) >= _SEVERAL:
-                templates.append(Template(place, len(_images(findings)), pages))
-                repeated += findings
-            else:
-                rest += findings
-        if len(repeated) < (1 - _MOST) * len(rest):
-            repeated, rest = [], rest + repeated
-        elif repeated and remedy.who == DEVELOPER:
-            repeated, rest = repeated + rest, []
-        if repeated:
-            task = self._of_templates(remedy, repeated, templates)
-            task.title += ", through the template" if rest else ""
-            yield task, repeated
-        if rest:
-            yield self._of_the_rest(remedy, rest, is_second=bool(repeated)), rest
-
-    def _faulty_places(self, remedy: Remedy) -> list[str]:
-        """Where nearly every element has one of the remedy's faults, the commonest first."""
-        faulty = Counter[str]()
-        for (kind, place), number in self.found.faulty_at.items():
-            if kind in remedy.kinds:
-                faulty[place] += number
-        return [place for place, number in faulty.most_common() if number >= _MOST * self.found.elements_at[place]]
-
-    def _of_templates(self, remedy: Remedy, findings: list[Finding], templates: list[Template]) -> Task:
-        task = self._task(remedy, findings)
-        task.templates = templates[:_MAX_TEMPLATES]
-        parts = "One part of the page template is" if len(templates) == 1 else "The page templates are"
-        is_all = sum(template.images for template in templates) >= task.images
-        task.cause = f"{parts} the {'cause' if is_all else 'main cause'}."
-        task.who = DEVELOPER
-        if task.images > _SEVERAL and not task.kinds.keys().isdisjoint(_WRITTEN):
-            task.who += f", then {remedy.who.lower()}"
-        return task
-
-    def _of_the_rest(self, remedy: Remedy, findings: list[Finding], *, is_second: bool) -> Task:
-        task = self._task(remedy, findings)
-        if is_second:
-            task.title += ", one by one"
-            task.cause = "The template does not cause these."
-        elif task.images <= _SEVERAL <= task.pages and task.pages * 2 > len(self.pages):
-            task.cause, task.who = "Most pages have this, so it comes from the page template.", DEVELOPER
-        elif task.severity is Severity.ERROR and task.images >= _SEVERAL:
-            folder = commonpath({urls.path_and_query(urls.folder(finding.url)) for finding in findings})
-            task.cause = f"All of them are in {folder}/" if len(folder) > len(self.root) else ""
-        if not task.kinds.keys().isdisjoint(_OF_THE_SITE):
-            task.images = sum(image.coverage is not Coverage.BLOCKED for image in self.images.values())
-            task.pages = sum(page.indexable and page.images > 0 for page in self.pages)
-        return task
+    def _rank(self, task: Task, findings: list[Finding]) -> tuple[int, ...]:
+        pages = self._pages(findings) if OF_THE_SITE.isdisjoint(task.kinds) else self.open_pages
+        return list(Severity).index(task.severity), -task.images - len(pages)
 
     def _task(self, remedy: Remedy, findings: list[Finding]) -> Task:
         kinds, images = Counter([finding.kind for finding in findings]), _images(findings)
+        places = self._places(remedy) if remedy.who != SEO else {}
+        signs = {
+            "in a part of the pages where nearly every picture has this fault": [
+                finding for each in places.values() for finding in each
+            ]
+        }
+        if remedy.who == EDITOR:
+            signs |= self._signs_of_a_template(findings)
         return Task(
             title=remedy.title,
             severity=worst_first(kinds)[0].severity,
             why=remedy.why,
-            who=remedy.who,
-            cause="",
-            templates=[],
+            who=_who(remedy, findings, signs),
+            cause=" ".join(f"{_share(some, findings)} {sign}." for sign, some in signs.items() if some),
+            templates=[Template(place, len(_images(some)), len(self._pages(some))) for place, some in places.items()][
+                :_MAX_TEMPLATES
+            ],
             kinds={kind: kinds[kind] for kind in worst_first(kinds)},
             images=len(images),
-            pages=len(_pages(findings)) or len(findings),  # dead pages that only a sitemap links to
-            saving=sum(self.images[url].saving for url in images) if Kind.HEAVY in remedy.kinds else 0,
+            pages=len(self._pages(findings)),
+            saving=sum(self.images[url].saving for url in images) if kinds.keys() & WEIGHT else 0,
             examples=images[:_EXAMPLES],
         )
 
+    def _places(self, remedy: Remedy) -> dict[str, list[Finding]]:
+        """The findings in each named place where nearly every element has one, the commonest place first."""
+        faulty, by_place = Counter[str](), defaultdict[str, list[Finding]](list)
+        for kind in remedy.kinds:
+            faulty.update({place: number for (each, place), number in self.found.faulty_at.items() if each is kind})
+            for url, finding in self.found.by_kind[kind].items():
+                by_place[self.found.places[kind].get(url, "")].append(finding)
+        usual = (place for place, number in faulty.most_common() if number >= _MOST * self.found.elements_at[place])
+        return {
+            place: by_place[place]
+            for place in usual
+            if place != "img" and len(self._pages(by_place[place])) >= _SEVERAL
+        }
 
-def _reward(task: Task) -> tuple[bool, int]:
-    weight = _ERROR_WEIGHT if task.severity is Severity.ERROR else 1
-    return task.severity is not Severity.NOTICE, weight * (task.images + task.pages)
+    def _signs_of_a_template(self, findings: list[Finding]) -> dict[str, list[Finding]]:
+        """What shows that a finding lies where no editor can mend it, with the findings of which it is true."""
+        most_pages = max(_SEVERAL, len(self.open_pages) // 2 + 1)
+        broken = [each for each in findings if each.kind is Kind.BROKEN]
+        names = Counter(basename(each.url) for each in broken)
+        of_pages = [each for each in findings if each.pages == [each.url]]
+        return {
+            "named in CSS": [each for each in findings if each.image and self.images[each.image].source in CSS],
+            "on most pages": [each for each in findings if each.page_count >= most_pages],
+            "missing under one name in several folders, as happens with a relative path": [
+                each for each in broken if names[basename(each.url)] >= _SEVERAL
+            ],
+            "pages with a fault that most pages share": of_pages if len(of_pages) >= most_pages else [],
+        }
+
+    def _pages(self, findings: list[Finding]) -> set[str]:
+        return {page for finding in findings for page in finding.pages if page in self.pages}
+
+
+def _who(remedy: Remedy, findings: list[Finding], signs: dict[str, list[Finding]]) -> str:
+    share = len({id(finding) for some in signs.values() for finding in some}) / len(findings)
+    if remedy.who != EDITOR or not share:
+        return remedy.who
+    if share < 1:
+        return f"{DEVELOPER} and {EDITOR.lower()}" if share > 0.5 else f"{EDITOR} and {DEVELOPER.lower()}"
+    needs_words = remedy.kinds == _WRITTEN and len(findings) > _SEVERAL
+    return f"{DEVELOPER}, then {EDITOR.lower()}" if needs_words else DEVELOPER
+
+
+def _share(some: list[Finding], findings: list[Finding]) -> str:
+    """`12 of the 52 are`, counting pictures where findings are about them."""
+    part, whole = (len({finding.image or finding.url for finding in each}) for each in (some, findings))
+    if part == whole:
+        return "It is" if whole == 1 else "All are"
+    return f"{part:,} of the {whole:,} {'is' if part == 1 else 'are'}"
 
 
 def _images(findings: list[Finding]) -> list[str]:
     return list(dict.fromkeys([finding.image for finding in findings if finding.image]))
-
-
-def _pages(findings: list[Finding]) -> set[str]:
-    return {page for finding in findings for page in finding.pages}

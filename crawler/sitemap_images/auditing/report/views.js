@@ -1,7 +1,7 @@
 // Each view is a function of its address, so that Back, a reload and a link all give the same one.
 
 const AT_A_TIME = 60;
-const IN_PRINT = { findings: 10, pages: 20, images: 20 };
+const IN_PRINT = { findings: 10, pages: 20, images: 20, alone: 1000 };
 const RIGHTS = { creator: "Creator", credit: "Credit", copyright: "Copyright", licence: "Licence", licensor: "Licensor" };
 
 const hasSeverity = (severity) => (each) => each.kinds.some((kind) => kinds[kind].severity === severity);
@@ -10,12 +10,21 @@ const FILTERS = new Map([
   ["faulty", (each) => each.kinds.length > 0],
   ["clean", (each) => each.kinds.length === 0],
   ["new", (each) => each.hasNew],
+  ["content", (each) => each.coverage !== "decoration"],
   ["licensable", (each) => each.licensable],
   ...["error", "warning", "notice"].map((severity) => [severity, hasSeverity(severity)]),
 ]);
 
+// A filter is one of those, a task or a kind of finding.
+function filterFor(show) {
+  if (!show.startsWith("task-")) return FILTERS.get(show) ?? ((each) => each.kinds.includes(show));
+  const own = findings.filter((finding) => `task-${finding.task}` === show);
+  const reached = new Set(own.flatMap((finding) => [finding.image, ...finding.pages.map((at) => pages[at])]));
+  return (each) => reached.has(each);
+}
+
 function arranged(all, { show, sort }) {
-  const kept = all.filter(FILTERS.get(show) ?? ((each) => each.kinds.includes(show)));
+  const kept = all.filter(filterFor(show));
   if (sort === "url") return kept.sort((a, b) => (a.url < b.url ? -1 : 1));
   return sort ? kept.sort((a, b) => b[sort] - a[sort]) : kept;
 }
@@ -26,11 +35,12 @@ function partly(all, values, draw, { none = "", rest = "" } = {}) {
   const shown = none || some.length < all.length ? `Showing ${number(some.length)} of ${number(all.length)}.` : "";
   const status = muted(all.length ? shown : none, rest && ` ${rest}`);
   status.role = "status";
-  const widen = (limit) => () => amend({ limit });
+  const widen = (limit) => () => showMore(limit, some.length);
   const more = element("p", "more");
   if (some.length < all.length) more.append(button("Show more", widen(some.length + Math.max(AT_A_TIME, some.length))));
   if (some.length < all.length && all.length <= 5000) more.append(button("Show all", widen(all.length)));
-  return [status, some.length > 0 && draw(some), more].filter(Boolean);
+  const cut = some.length < all.length && element("p", "muted cut", `The other ${number(all.length - some.length)} are in the report and its CSV files.`);
+  return [status, some.length > 0 && element("div", "rows", draw(some)), more, cut].filter(Boolean);
 }
 
 function leftOut(have, total, noun, file) {
@@ -85,7 +95,7 @@ function imageView(values) {
   const row = (use) => [[pageLink(use.page), muted(altText(use))], use.kinds.length ? use.kinds.map(kindBadge) : badge("clean", "None")];
   const rest = placed.length < image.pageCount ? `uses.csv has all ${number(image.pageCount)}.` : "";
   return [
-    heading(fileName(image.url), "#images", "All pictures"),
+    heading(fileName(image.url), remembered("images") ?? "#images", "All pictures"),
     element("div", "card portrait", thumbnail(image, "preview"), properties),
     advice.length > 0 && [element("h3", "", "What is wrong"), element("ul", "card advice", advice)],
     element("h3", "", `On ${count(image.pageCount, "page")}`),
@@ -119,7 +129,7 @@ function pageView(values) {
   });
   const rest = uses.length < page.count ? `uses.csv has all ${number(page.count)}.` : "";
   return [
-    heading(page.title || readable(page.url), "#pages", "All pages"),
+    heading(page.title || readable(page.url), remembered("pages") ?? "#pages", "All pages"),
     element("div", "card", properties),
     advice.length > 0 && [element("h3", "", "What is wrong with the page"), element("ul", "card advice", advice)],
     element("h3", "", count(page.count, "picture")),
@@ -134,7 +144,8 @@ function findingView(values) {
   const how = element("p", "lead", element("b", "", "How to fix. "), fix);
   if (!values.url) {
     const rest = leftOut(all.length, names.counts[values.kind], "finding", "findings.csv");
-    return [heading(label, "#findings", "All findings"), how, partly(all, values, findingTable, { rest })];
+    const [title, listed] = values.only === "new" ? [`${label}: new`, all.filter((each) => each.isNew)] : [label, all];
+    return [heading(title, "#findings", "All findings"), how, partly(listed, values, findingTable, { rest })];
   }
   const finding = all.find((each) => each.url === local(values.url));
   if (!finding) return missing("finding", "findings.csv");

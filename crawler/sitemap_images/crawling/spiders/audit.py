@@ -1,8 +1,7 @@
 """`audit`: a site, or a list of its pages, to a report on its images."""
 
-import tempfile
 from collections.abc import AsyncIterator
-from pathlib import Path
+from itertools import islice
 
 from scrapy import Request
 
@@ -21,6 +20,7 @@ from sitemap_images.engine.crawl import Crawl
 from sitemap_images.publish.folder import writing
 
 _REPORT = "report.html"
+_FAILURES_SHOWN = 5  # of each kind
 
 
 class AuditSpider(SiteSpider):
@@ -32,13 +32,13 @@ class AuditSpider(SiteSpider):
             crawl, sitemaps = await self._begin(self.open())
             async for request in self.walk(crawl):
                 yield request
-            auditor = Auditor(crawl, sitemaps, Path(self.resources.enter_context(tempfile.TemporaryDirectory())))
+            auditor = Auditor(crawl, sitemaps)
             self.doing = "Checking images"
-            await auditor.check_images()
+            inventory = await auditor.check_images()
             self.doing = "Measuring savings"
-            await auditor.measure_savings()
+            await auditor.measure_savings(inventory)
             self.begin_writing()
-            self.result = self._write(auditor.conclude())
+            self.result = self._write(auditor.conclude(inventory))
             self.told = describe(self.result)
             crawl.context.state.finish(prune=True)
 
@@ -65,4 +65,5 @@ class AuditSpider(SiteSpider):
             self.folder.publish([*exports.WRITERS, _REPORT])
         outcome.changes.remember(outcome.audit.date)
         failed_on = [tally.kind for tally in outcome.audit.found if tally.kind in failing(job.fail_on)]
-        return Result(audit=outcome.audit, out=job.out, report=job.out / _REPORT, failed_on=failed_on)
+        failures = [each for kind in failed_on for each in islice(outcome.inventory.found.of(kind), _FAILURES_SHOWN)]
+        return Result(outcome.audit, job.out, job.out / _REPORT, failed_on, failures)
