@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from auditing.samples import LICENCE, img, links, photo, picture, xmp
+from search_console_mock import SearchConsole
 from sitemap_images import Failed
 from sitemap_images.auditing.report import page as packing
 
@@ -382,3 +383,11 @@ def test_a_site_without_pictures_has_no_chart(site, show):
     page = show()
     expect(page.locator(".verdict")).to_have_text("No pictures were found on 1 page.")
     expect(page.locator("figure, #savings")).to_have_count(0)
+
+
+def test_pages_show_and_sort_by_their_impressions(birds, site, show, tmp_path):
+    with SearchConsole(tmp_path) as google:
+        google.properties[site.url()] = "siteFullUser"
+        google.traffic[site.url("/waders/")] = 1200, 7
+        page = show("pages?sort=impressions", **google.options)
+    expect(page.locator("#pages tbody tr").first).to_contain_text("1,200 impressions, 7 clicks")

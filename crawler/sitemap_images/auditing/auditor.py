@@ -19,6 +19,7 @@ from sitemap_images.auditing.report.tasks import Planner
 from sitemap_images.engine.choosing import SiteChooser
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.model.pages import Decided
+from sitemap_images.publish.search_console import SearchConsoleError, image_traffic
 
 _IMAGES_A_COMMIT = 500  # or a second's worth
 _MAX_KEYS = 50_000
@@ -67,6 +68,16 @@ class Auditor:
         if self.context.job.reencode_seconds:
             shown = {url: (self.survey.files[url], self.survey.shown_widths[url]) for url in inventory.too_heavy()}
             inventory.add_savings(await measure_savings(self.context, self.collector.downloader, shown))
+
+    async def add_traffic(self, inventory: Inventory) -> None:
+        job, site = self.context.job, self.context.site
+        try:
+            traffic = await image_traffic(job, site.published(site.root)) if job.search_console else {}
+        except SearchConsoleError as error:
+            self.context.summary.warn(f"The audit has no figures from Search Console. {error}")
+            return
+        for url in traffic.keys() & inventory.pages.keys():
+            inventory.pages[url].impressions, inventory.pages[url].clicks = traffic[url]
 
     def conclude(self, inventory: Inventory) -> Outcome:
         if not self.context.job.cluster:

@@ -95,6 +95,8 @@ class PageRow(Struct, gc=False):
     warnings: int
     notices: int
     findings: list[Kind]
+    impressions: int | None = None  # in image search, if Search Console has figures for it
+    clicks: int | None = None
 
 
 class Tally(Struct):
@@ -133,6 +135,7 @@ class Task(Struct):
     pages: int
     saving: int
     examples: list[str]  # a few of its images
+    impressions: int = 0  # of its pages
 
 
 class Saved(Struct, gc=False):

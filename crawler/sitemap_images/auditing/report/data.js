@@ -20,8 +20,8 @@ function toImage([url, alt, format, bytes, width, height, pageCount, source, cov
   return { url, alt, format, bytes, width, height, pixels, pageCount, source, coverage, kinds, saving, basis, licensable, rights, thumbnail, hasNew: false };
 }
 
-function toPage([url, title, reason, count, bytes, saving, error, warning, notice, kinds, uses]) {
-  return { url, title, reason, count, bytes, saving, error, warning, notice, kinds, uses };
+function toPage([url, title, reason, count, bytes, saving, error, warning, notice, kinds, uses, impressions, clicks]) {
+  return { url, title, reason, count, bytes, saving, error, warning, notice, kinds, uses, impressions, clicks };
 }
 
 // A page that the report lacks is given by its address, in place of its number.

@@ -156,6 +156,8 @@ class Packer:
             *counts,
             page.findings,
             uses,
+            page.impressions,
+            page.clicks,
         ]
 
     def _finding(self, finding: Finding) -> Row:
@@ -230,6 +232,7 @@ def write(path: Path, outcome: Outcome, job: Job) -> None:
         style=_resource("report.css"),
         script='"use strict";\n' + "\n".join(map(_resource, _SCRIPTS)),
         reach=reach,
+        has_traffic=any(page.impressions is not None for page in outcome.inventory.pages.values()),
         groups=Group,
         coverage=_COVERAGE,
         sources=sources,

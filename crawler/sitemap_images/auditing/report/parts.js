@@ -101,12 +101,14 @@ function table(headings, rows, className = "") {
   return element("div", "card flush", made);
 }
 
+const traffic = (page) => page.impressions !== null && `${count(page.impressions, "impression")}, ${count(page.clicks, "click")}`;
+
 function pageTable(some) {
   const row = (page) => {
     const counts = ["error", "warning", "notice"].filter((each) => page[each]);
     const closed = page.reason && badge("", names.reasons[page.reason]);
     return [
-      [pageLink(page), muted(closed, page.title)],
+      [pageLink(page), muted(closed, page.title), traffic(page) && muted(traffic(page), " in image search")],
       counts.length ? counts.map((each) => badge(each, count(page[each], each))) : badge("clean", "None"),
       number(page.count),
       page.count ? weight(page.bytes) : "",

@@ -192,7 +192,7 @@ class Planner:
         self.open_pages = {url for url, page in self.pages.items() if page.indexable}
 
     def plan(self) -> list[Task]:
-        """One a remedy, the worst first, then the furthest in reach. Each finding gets its task's number."""
+        """One a remedy, by severity, then impressions, then reach. Each finding gets its task's number."""
         work = []
         for remedy in REMEDIES:
             if findings := [finding for kind in remedy.kinds for finding in self.found.of(kind)]:
@@ -204,8 +204,10 @@ class Planner:
         return [task for task, _ in work]
 
     def _rank(self, task: Task, findings: list[Finding]) -> tuple[int, ...]:
-        pages = self._pages(findings) if OF_THE_SITE.isdisjoint(task.kinds) else self.open_pages
-        return list(Severity).index(task.severity), -task.images - len(pages)
+        return list(Severity).index(task.severity), -task.impressions, -task.images - len(self._affected(findings))
+
+    def _affected(self, findings: list[Finding]) -> set[str]:
+        return self.open_pages if any(each.kind in OF_THE_SITE for each in findings) else self._pages(findings)
 
     def _task(self, remedy: Remedy, findings: list[Finding]) -> Task:
         kinds, images = Counter([finding.kind for finding in findings]), _images(findings)
@@ -231,6 +233,7 @@ class Planner:
             pages=len(self._pages(findings)),
             saving=sum(self.images[url].saving for url in images) if kinds.keys() & WEIGHT else 0,
             examples=images[:_EXAMPLES],
+            impressions=sum(self.pages[page].impressions or 0 for page in self._affected(findings)),
         )
 
     def _places(self, remedy: Remedy) -> dict[str, list[Finding]]:

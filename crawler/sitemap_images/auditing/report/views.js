@@ -120,6 +120,7 @@ function pageView(values) {
   const properties = facts([
     ["Address", outward(page.url)],
     ["For Google", page.reason ? `Not indexed with its pictures: ${names.reasons[page.reason]}` : "Open"],
+    ["In search", traffic(page)],
     ["Weight", page.count && `${weight(page.bytes)} of pictures`],
     ["Saving", page.saving && `About ${weight(page.saving)}`],
   ]);

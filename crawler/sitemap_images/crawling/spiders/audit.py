@@ -37,6 +37,7 @@ class AuditSpider(SiteSpider):
             inventory = await auditor.check_images()
             self.doing = "Measuring savings"
             await auditor.measure_savings(inventory)
+            await auditor.add_traffic(inventory)
             self.begin_writing()
             self.result = self._write(auditor.conclude(inventory))
             self.told = describe(self.result)
