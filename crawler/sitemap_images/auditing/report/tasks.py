@@ -142,8 +142,8 @@ REMEDIES = (
         (Kind.GPS,),
     ),
     Remedy(
-        "Stop pages from jumping as they load",
-        "No room is kept for these pictures, so the text can move under the reader when they arrive.",
+        "Give the pictures a width and a height",
+        "Unless a stylesheet keeps room for them, the page jumps under the reader when they arrive.",
         DEVELOPER,
         (Kind.NO_DIMENSIONS,),
     ),
