@@ -30,7 +30,7 @@ class File(Struct, omit_defaults=True, gc=False):
     gps: bool = False
     licence: Licence = NO_LICENCE
     miniature: Miniature | None = None
-    is_plain: bool = False  # a colour, a gradient or a faint texture
+    is_featureless: bool = False  # a colour, a gradient or a faint texture
     thumbnail: bytes = b""
 
 

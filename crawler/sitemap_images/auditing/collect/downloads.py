@@ -163,7 +163,7 @@ class Downloader:
             return
         if look:
             file.fault, file.detail = None, ""
-            file.miniature, file.is_plain, file.thumbnail = look
+            file.miniature, file.is_featureless, file.thumbnail = look
 
     def _recalled(self, file: File, judge: Judge | None) -> File:
         if file.thumbnail and judge:

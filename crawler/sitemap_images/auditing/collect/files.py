@@ -42,7 +42,8 @@ MAX_DECODING_BYTES = 100_000_000
 THUMBNAIL = 280, 210
 QUALITY = 80  # of the WebP that a saving is measured by
 _BYTES_A_PIXEL = {"WEBP": 16, "AVIF": 16}  # while decoding; other formats take up to 8
-_PLAIN_SIDE, _PLAIN_EDGE = 32, 40  # shrunk to this side, a plain file has no edge stronger than this, of 255
+# Shrunk to this side, a featureless file has no edge stronger than this, of 255.
+_FEATURELESS_SIDE, _FEATURELESS_EDGE = 32, 40
 
 
 def inspect(body: bytes, content_type: str = "") -> File:
@@ -191,11 +192,11 @@ def _tidy(text: str) -> str:
 
 
 def look_at_pixels(body: bytes, with_thumbnail: bool) -> tuple[Miniature, bool, bytes] | None:
-    """A file's miniature, whether it is plain, and a small WebP. None if it does not decode, or is too large to."""
+    """A file's miniature, whether it is featureless, and a small WebP. None if it cannot be decoded."""
     try:
         small = _shrunk(body, THUMBNAIL)
         thumbnail = _webp(_flattened(small, "#e4e7ed"), quality=55, method=2) if with_thumbnail else b""
-        return miniature(small), _is_plain(_flattened(small, "grey")), thumbnail
+        return miniature(small), _is_featureless(_flattened(small, "grey")), thumbnail
     except Exception:  # each decoder fails in its own way
         return None
 
@@ -242,6 +243,6 @@ def _flattened(image: Image.Image, ground: str) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, ground), image).convert("RGB")
 
 
-def _is_plain(image: Image.Image) -> bool:
-    edges = image.convert("L").resize((_PLAIN_SIDE, _PLAIN_SIDE)).filter(ImageFilter.FIND_EDGES)
-    return max(ImageOps.crop(edges, 1).tobytes()) <= _PLAIN_EDGE
+def _is_featureless(image: Image.Image) -> bool:
+    edges = image.convert("L").resize((_FEATURELESS_SIDE, _FEATURELESS_SIDE)).filter(ImageFilter.FIND_EDGES)
+    return max(ImageOps.crop(edges, 1).tobytes()) <= _FEATURELESS_EDGE

@@ -126,7 +126,7 @@ def _why_no_picture(use: Use, file: File) -> Reason | None:
         return Reason.NOT_IMAGE
     if use.junk or file.fault in UNUSABLE:
         return use.junk
-    if use.sources <= CSS and (file.is_plain or file.format == "SVG"):
+    if use.sources <= CSS and (file.is_featureless or file.format == "SVG"):
         return Reason.DECORATION
     if not (file.width and file.height):
         return None
