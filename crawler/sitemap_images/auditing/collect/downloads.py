@@ -10,7 +10,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from sitemap_images import urls
-from sitemap_images.auditing.collect.files import CUT_SHORT, inspect, look_at_pixels
+from sitemap_images.auditing.collect.files import CUT_SHORT, Pixels, inspect, look_at_pixels
 from sitemap_images.auditing.findings import Kind
 from sitemap_images.auditing.model import File
 from sitemap_images.engine.context import Context
@@ -54,6 +54,7 @@ class Downloader:
         self.readers = context.readers
         self._large, self._decoding = asyncio.Semaphore(_LARGE_AT_ONCE), asyncio.Lock()
         self._decoded = 0
+        self._looks: dict[int, Pixels] = {}  # by digest, as many URLs may serve one file
         self._thumbnails = self._thumbnails_of_faulty = 0
 
     async def file(self, url: str, judge: Judge | None) -> File:
@@ -153,17 +154,24 @@ class Downloader:
     async def _look_at(self, file: File, body: bytes, judge: Judge | None) -> None:
         """A file that ends oddly is sound if it decodes."""
         with_thumbnail = judge is not None and self._gets_a_thumbnail(is_faulty=judge(file))
+        look = self._looks.get(file.digest)
+        if not look or (with_thumbnail and not look.thumbnail):
+            look = await self._pixels(file, body, with_thumbnail)
+        if look:
+            self._looks[file.digest] = look
+            file.fault, file.detail = None, ""
+            file.miniature, file.is_featureless = look.miniature, look.is_featureless
+            file.thumbnail = look.thumbnail if with_thumbnail else b""
+
+    async def _pixels(self, file: File, body: bytes, with_thumbnail: bool) -> Pixels | None:
         is_costly = file.format != "JPEG" and file.width * file.height > _COMMON_PIXELS
         self._decoded += 1
         self.readers.expect(self._decoded * _PAGES_A_DECODING)
         try:
             async with self._decoding if is_costly else nullcontext():
-                look = await self.readers.run(look_at_pixels, body, with_thumbnail)
+                return await self.readers.run(look_at_pixels, body, with_thumbnail)
         except Unreadable:  # it took too long, or killed its worker
-            return
-        if look:
-            file.fault, file.detail = None, ""
-            file.miniature, file.is_featureless, file.thumbnail = look
+            return None
 
     def _recalled(self, file: File, judge: Judge | None) -> File:
         if file.thumbnail and judge:

@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from lxml import etree
 from PIL import ExifTags, Image, ImageFilter, ImageOps, IptcImagePlugin
@@ -44,6 +45,12 @@ QUALITY = 80  # of the WebP that a saving is measured by
 _BYTES_A_PIXEL = {"WEBP": 16, "AVIF": 16}  # while decoding; other formats take up to 8
 # Shrunk to this side, a featureless file has no edge stronger than this, of 255.
 _FEATURELESS_SIDE, _FEATURELESS_EDGE = 32, 40
+
+
+class Pixels(NamedTuple):
+    miniature: Miniature
+    is_featureless: bool
+    thumbnail: bytes  # a small WebP of our own making
 
 
 def inspect(body: bytes, content_type: str = "") -> File:
@@ -191,12 +198,12 @@ def _tidy(text: str) -> str:
     return " ".join(text.replace("\0", " ").split())[:MAX_TEXT]
 
 
-def look_at_pixels(body: bytes, with_thumbnail: bool) -> tuple[Miniature, bool, bytes] | None:
-    """A file's miniature, whether it is featureless, and a small WebP. None if it cannot be decoded."""
+def look_at_pixels(body: bytes, with_thumbnail: bool) -> Pixels | None:
+    """None if the file does not decode, or is too large to."""
     try:
         small = _shrunk(body, THUMBNAIL)
         thumbnail = _webp(_flattened(small, "#e4e7ed"), quality=55, method=2) if with_thumbnail else b""
-        return miniature(small), _is_featureless(_flattened(small, "grey")), thumbnail
+        return Pixels(miniature(small), _is_featureless(_flattened(small, "grey")), thumbnail)
     except Exception:  # each decoder fails in its own way
         return None
 

@@ -51,6 +51,7 @@ class SitePicture(Struct, eq=False, gc=False):
     is_missed: bool = False  # by sitemaps that do list images
 
     def absorb(self, other: "SitePicture") -> None:
+        self.sizes += (other.url, *other.sizes)
         self.uses += other.uses
         self.is_content |= other.is_content
         self.is_shown |= other.is_shown
@@ -194,7 +195,6 @@ class Survey:
 
     def _fold(self, group: list[SitePicture]) -> SitePicture:
         best = max(group, key=self._merit)
-        best.sizes = tuple(dict.fromkeys(url for each in group for url in (each.url, *each.sizes) if url != best.url))
         for other in group:
             if other is not best:
                 best.absorb(other)
