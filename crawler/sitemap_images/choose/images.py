@@ -12,7 +12,7 @@ from sitemap_images.choose.samples import Samples
 from sitemap_images.model.errors import Pending
 from sitemap_images.model.facts import Choice, Picture, Probe, Sighting
 from sitemap_images.model.limits import MAX_URL_LENGTH
-from sitemap_images.model.reasons import Cause, Kind, Reason, Source
+from sitemap_images.model.reasons import Cause, Part, Reason, Source
 from sitemap_images.options.job import Job
 from sitemap_images.pictures import fold
 from sitemap_images.pictures.patterns import Match, Patterns
@@ -101,7 +101,7 @@ class Chooser:
     def _is_there(self, choice: Choice) -> bool:
         """A file that only a script names must answer, before it takes the place of one that the page shows."""
         image = choice.listed[0]
-        if choice.picture.is_shown or image.source.kind is not Kind.SCRIPT or image.guess:
+        if choice.picture.is_shown or image.source.part is not Part.SCRIPT or image.guess:
             return True
         probe = self.samples.measurement(image.url, spare=False)
         return bool(probe and not probe.reason)
@@ -266,7 +266,7 @@ def _by_answer(sighting: Sighting, picture: Picture, probe: Probe) -> Verdict | 
     if probe.status == _NO_CONTENT:
         return Verdict(Reason.BEACON, "answers with no content")
     if probe.reason is Reason.NOT_IMAGE:
-        is_named = sighting.source.kind is Kind.SCRIPT or sighting.source is Source.STYLESHEET
+        is_named = sighting.source.part is Part.SCRIPT or sighting.source is Source.STYLESHEET
         is_telling = probe.status < 300 or (probe.status in REMOVED and (is_named or bool(picture.sign)))
         if is_telling and (is_named or not urls.is_image_file(sighting.url)):
             return Verdict(probe.reason, "")

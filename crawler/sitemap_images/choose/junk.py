@@ -63,6 +63,11 @@ def by_measure(picture: Picture, sighting: Sighting, probe: Probe | None) -> Ver
     return None
 
 
+def by_size(width: int, height: int) -> Reason | None:
+    """What is junk at this size, with no sign."""
+    return _by_shape(width, height, None) if min(width, height) <= ICON_PIXELS else None
+
+
 def _declared(picture: Picture) -> list[int]:
     return [side for side in (picture.width, picture.height) if side is not None]
 

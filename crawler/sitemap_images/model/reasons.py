@@ -4,7 +4,7 @@ from enum import Enum, StrEnum, auto
 from typing import Self
 
 
-class Kind(Enum):
+class Part(Enum):
     """What part of a page a source is."""
 
     ELEMENT = auto()
@@ -13,36 +13,40 @@ class Kind(Enum):
     SCRIPT = auto()
     OPTION = auto()
 
+    @property
+    def sources(self) -> frozenset["Source"]:
+        return frozenset(source for source in Source if source.part is self)
+
 
 class Source(StrEnum):
     """Where in a page a URL was seen."""
 
     __hash__ = str.__hash__  # Enum's own is written in Python, and these are counted by the million
 
-    kind: Kind
+    part: Part
 
-    def __new__(cls, value: str, kind: Kind = Kind.ELEMENT) -> Self:
+    def __new__(cls, value: str, part: Part = Part.ELEMENT) -> Self:
         member = str.__new__(cls, value)
-        member._value_, member.kind = value, kind
+        member._value_, member.part = value, part
         return member
 
     # Of two URLs of one size, that of the earlier source is listed.
-    LINK = "link", Kind.ELEMENT
-    LAZY = "lazy", Kind.ELEMENT
-    SRC = "src", Kind.ELEMENT
-    SRCSET = "srcset", Kind.ELEMENT
-    NOSCRIPT = "noscript", Kind.ELEMENT
-    POSTER = "poster", Kind.ELEMENT
-    RENDERED = "rendered", Kind.ELEMENT
-    STYLE = "style", Kind.CSS
-    STYLESHEET = "stylesheet", Kind.CSS
-    OPEN_GRAPH = "open-graph", Kind.METADATA
-    JSON_LD = "json-ld", Kind.METADATA
-    JSON = "json", Kind.SCRIPT
-    SCRIPT = "script", Kind.SCRIPT
-    EXTERNAL_SCRIPT = "external-script", Kind.SCRIPT
-    ORIGINAL = "original", Kind.OPTION
-    EXTRACTOR = "extractor", Kind.OPTION
+    LINK = "link", Part.ELEMENT
+    LAZY = "lazy", Part.ELEMENT
+    SRC = "src", Part.ELEMENT
+    SRCSET = "srcset", Part.ELEMENT
+    NOSCRIPT = "noscript", Part.ELEMENT
+    POSTER = "poster", Part.ELEMENT
+    RENDERED = "rendered", Part.ELEMENT
+    STYLE = "style", Part.CSS
+    STYLESHEET = "stylesheet", Part.CSS
+    OPEN_GRAPH = "open-graph", Part.METADATA
+    JSON_LD = "json-ld", Part.METADATA
+    JSON = "json", Part.SCRIPT
+    SCRIPT = "script", Part.SCRIPT
+    EXTERNAL_SCRIPT = "external-script", Part.SCRIPT
+    ORIGINAL = "original", Part.OPTION
+    EXTRACTOR = "extractor", Part.OPTION
 
 
 class Cause(Enum):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from itertools import chain
 
 from sitemap_images.model.facts import Picture
-from sitemap_images.model.reasons import Kind, Source
+from sitemap_images.model.reasons import Part, Source
 from sitemap_images.pictures import sizes
 from sitemap_images.pictures.words import Words, are_counted, words
 
@@ -72,4 +72,4 @@ def _copies_of_the_main_picture(
 
 def _is_offered(picture: Picture) -> bool:
     source = picture.sightings[0].source
-    return not picture.is_shown and (source.kind is Kind.METADATA or source is Source.LINK)
+    return not picture.is_shown and (source.part is Part.METADATA or source is Source.LINK)

@@ -4,7 +4,7 @@ from lxml import etree
 from msgspec import Struct
 
 from sitemap_images.model.facts import Sighting
-from sitemap_images.model.reasons import Kind, Reason, Sign
+from sitemap_images.model.reasons import Part, Reason, Sign
 from sitemap_images.model.tags import Tag
 
 
@@ -41,7 +41,7 @@ class Occurrence(Struct, gc=False, eq=False):
     @property
     def is_declared(self) -> bool:
         """Whether the page's metadata names it as the page's own."""
-        return self.is_named and not self.reason and self.sightings[0].source.kind is Kind.METADATA
+        return self.is_named and not self.reason and self.sightings[0].source.part is Part.METADATA
 
     @property
     def standing(self) -> int:

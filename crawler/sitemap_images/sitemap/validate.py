@@ -1,8 +1,10 @@
-"""Checks sitemaps against the protocol and Google's image rules."""
+"""Checks sitemaps against the protocol and Google's image rules, and words the result."""
 
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+
+from msgspec import Struct
 
 from sitemap_images import urls
 from sitemap_images.model.limits import (
@@ -12,24 +14,105 @@ from sitemap_images.model.limits import (
     MAX_PAGES_PER_FILE,
     SITEMAP_NS,
 )
-from sitemap_images.sitemap import values
-from sitemap_images.sitemap.findings import Finding, Tally, Validation, describe
-from sitemap_images.sitemap.parse import DEPRECATED, BadSitemap, Document, Element
-from sitemap_images.sitemap.rules import ERROR, Rule
+from sitemap_images.sitemap.parse import DEPRECATED, HREFLANG, BadSitemap, Document, Element
+from sitemap_images.sitemap.rules import (
+    ERROR,
+    Rule,
+    check_changefreq,
+    check_lastmod,
+    check_priority,
+    check_url,
+    is_unsupported,
+)
 from sitemap_images.sitemap.walk import SitemapFile, locate
+from sitemap_images.text import count, printable
 
-__all__ = ["Rule", "Validation", "Validator", "describe"]
-
+PLACES_SHOWN = 5
+LONGEST_VALUE = 300
 _PAGE_ORDER = {"loc": 1, "lastmod": 2, "changefreq": 3, "priority": 4}
 _INDEX_ORDER = {"loc": 1, "lastmod": 2}
 _EXTENSION = 5
 _LOGIN = re.compile(r"(?<=://)[^/?#\s]*@")
 
 
+class Place(Struct, frozen=True):
+    file: str
+    line: int  # 0 for the file as a whole
+    value: str
+
+
+class Tally(Struct):
+    """How often something was seen, and where first."""
+
+    count: int = 0
+    places: list[Place] = []
+
+    def add(self, file: str, line: int, value: str) -> None:
+        self.count += 1
+        if len(self.places) < PLACES_SHOWN:
+            shown = value if len(value) <= LONGEST_VALUE else value[:LONGEST_VALUE] + "..."
+            self.places.append(Place(file, line, shown))
+
+    def merge(self, other: "Tally") -> None:
+        self.count += other.count
+        self.places += other.places[: PLACES_SHOWN - len(self.places)]
+
+
+class Finding(Struct):
+    """All the faults against one rule."""
+
+    rule: str
+    severity: str
+    problem: str
+    fix: str
+    count: int
+    places: list[Place]
+
+
+class Validation(Struct):
+    files: int
+    pages: int
+    images: int
+    errors: int  # faults, not findings
+    warnings: int
+    findings: list[Finding]  # errors first
+    not_checked: dict[str, int] = {}  # what was passed over, and how often
+
+
+def describe(validation: Validation) -> str:
+    lines = []
+    for finding in validation.findings:
+        times = f" ({finding.count:,} times)" if finding.count > 1 else ""
+        lines.append(f"{finding.severity} [{finding.rule}]: {finding.problem}{times}")
+        for place in finding.places:
+            where = f"{place.file}:{place.line}" if place.line else place.file
+            lines.append(f"  {printable(where)}  {printable(place.value)}".rstrip())
+        if more := finding.count - len(finding.places):
+            lines.append(f"  and {more:,} more")
+        lines += [f"  Fix: {finding.fix}", ""]
+    if validation.not_checked:
+        passed_over = (f"{printable(what)} ({number:,})" for what, number in validation.not_checked.items())
+        lines.append(f"Not checked: {', '.join(passed_over)}.")
+    read = _counted(file=validation.files, page=validation.pages, image=validation.images)
+    found = _counted(error=validation.errors, warning=validation.warnings)
+    return "\n".join([*lines, f"{'Invalid' if validation.errors else 'Valid'}: {found} in {read}."])
+
+
+def _counted(**counts: int) -> str:
+    return ", ".join(count(number, noun) for noun, number in counts.items())
+
+
+def is_a_table(location: str) -> bool:
+    """Any other file is held to the protocol, by which a list has nothing but URLs."""
+    return location.lower().endswith((".csv", ".tsv"))
+
+
 class Validator:
     """Give it files in the order of `walk`, then ask for the result."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, live: bool = False) -> None:
+        self.live = live
+        self.not_checked: Counter[str] = Counter()
         self.files = self.pages = self.images = 0
         self.tallies: defaultdict[Rule, Tally] = defaultdict(Tally)
         # Hashes, so that millions of pages fit in memory.
@@ -59,7 +142,9 @@ class Validator:
         ]
         errors = sum(finding.count for finding in findings if finding.severity == ERROR)
         warnings = sum(finding.count for finding in findings) - errors
-        return Validation(self.files, self.pages, self.images, errors=errors, warnings=warnings, findings=findings)
+        return Validation(
+            self.files, self.pages, self.images, errors, warnings, findings, dict(sorted(self.not_checked.items()))
+        )
 
 
 class _FileCheck:
@@ -121,7 +206,7 @@ class _FileCheck:
     def hosts(self) -> None:
         """The odd ones out are those that differ from the majority, wherever in the file they stand."""
         main = max(self.origins, key=lambda origin: self.origins[origin].count)
-        served_from = values.check_url(self.file.location)[0]
+        served_from = check_url(self.file.location)[0]
         if served_from and _host(served_from) != _host(main):
             self.add(Rule.OTHER_HOST, self.origins[main].places[0].line, main)
         for origin, tally in self.origins.items():
@@ -155,6 +240,7 @@ class _FileCheck:
                 self.field(child, entry)
             elif tag[0] == "{":
                 furthest = _EXTENSION
+                self.extension(tag)
             else:
                 self.add(Rule.UNKNOWN_ELEMENT, child.line, f"<{tag}>")
         origin = ""
@@ -165,6 +251,12 @@ class _FileCheck:
         if images:
             self.images(images, origin)
 
+    def extension(self, tag: str) -> None:
+        if tag != HREFLANG:
+            self.validator.not_checked[f"{tag.rpartition('}')[2][:40]} tags"] += 1
+        elif not self.validator.live:
+            self.validator.not_checked["hreflang links, without --live"] += 1
+
     def field(self, field: Element, entry: Element) -> None:
         if field.namespace not in (entry.namespace, SITEMAP_NS):
             self.add(Rule.NAMESPACE, field.line, f"<{field.tag}>")
@@ -174,16 +266,16 @@ class _FileCheck:
             case "loc":
                 return
             case "lastmod":
-                rule = values.check_lastmod(field.text, self.now)
+                rule = check_lastmod(field.text, self.now)
             case "changefreq":
-                rule = values.check_changefreq(field.text)
+                rule = check_changefreq(field.text)
             case _:
-                rule = values.check_priority(field.text)
+                rule = check_priority(field.text)
         if rule:
             self.add(rule, field.line, field.text)
 
     def url(self, loc: Element) -> str:
-        origin, broken = values.check_url(loc.text)
+        origin, broken = check_url(loc.text)
         for rule in broken:
             self.add(rule, loc.line, loc.text)
         return origin
@@ -224,7 +316,7 @@ class _FileCheck:
             if url in seen:
                 self.add(Rule.DUPLICATE_IMAGE, loc.line, url)
             seen.add(url)
-            if values.is_unsupported(url):
+            if is_unsupported(url):
                 self.add(Rule.IMAGE_FORMAT, loc.line, url)
 
     def image_loc(self, image: Element) -> Element | None:

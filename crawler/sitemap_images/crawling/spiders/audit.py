@@ -1,17 +1,18 @@
 """`audit`: a site, or a list of its pages, to a report on its images."""
 
-import tempfile
 from collections.abc import AsyncIterator
-from pathlib import Path
+from itertools import islice
 
 from scrapy import Request
 
-from sitemap_images.auditing import exports, kinds, page_list, report
 from sitemap_images.auditing.auditor import Auditor
-from sitemap_images.auditing.conclusion import Outcome
+from sitemap_images.auditing.checks.pages import Sitemaps
+from sitemap_images.auditing.collect import page_list
+from sitemap_images.auditing.findings import failing
+from sitemap_images.auditing.report import exports
+from sitemap_images.auditing.report import page as report
+from sitemap_images.auditing.report.summary import Outcome, describe
 from sitemap_images.auditing.results import Result
-from sitemap_images.auditing.sitemaps import Sitemaps
-from sitemap_images.auditing.words import describe
 from sitemap_images.crawling.spider import SiteSpider
 from sitemap_images.engine import opening, seeds
 from sitemap_images.engine.context import Run
@@ -19,6 +20,7 @@ from sitemap_images.engine.crawl import Crawl
 from sitemap_images.publish.folder import writing
 
 _REPORT = "report.html"
+_FAILURES_SHOWN = 5  # of each kind
 
 
 class AuditSpider(SiteSpider):
@@ -30,13 +32,14 @@ class AuditSpider(SiteSpider):
             crawl, sitemaps = await self._begin(self.open())
             async for request in self.walk(crawl):
                 yield request
-            auditor = Auditor(crawl, sitemaps, Path(self.resources.enter_context(tempfile.TemporaryDirectory())))
+            auditor = Auditor(crawl, sitemaps)
             self.doing = "Checking images"
-            await auditor.check_images()
+            inventory = await auditor.check_images()
             self.doing = "Measuring savings"
-            await auditor.measure_savings()
+            await auditor.measure_savings(inventory)
+            await auditor.add_traffic(inventory)
             self.begin_writing()
-            self.result = self._write(auditor.conclude())
+            self.result = self._write(auditor.conclude(inventory))
             self.told = describe(self.result)
             crawl.context.state.finish(prune=True)
 
@@ -62,6 +65,6 @@ class AuditSpider(SiteSpider):
             report.write(staging / _REPORT, outcome, job)
             self.folder.publish([*exports.WRITERS, _REPORT])
         outcome.changes.remember(outcome.audit.date)
-        failing = kinds.failing(job.fail_on)
-        failed_on = [tally.kind for tally in outcome.audit.found if tally.kind in failing]
-        return Result(audit=outcome.audit, out=job.out, report=job.out / _REPORT, failed_on=failed_on)
+        failed_on = [tally.kind for tally in outcome.audit.found if tally.kind in failing(job.fail_on)]
+        failures = [each for kind in failed_on for each in islice(outcome.inventory.found.of(kind), _FAILURES_SHOWN)]
+        return Result(outcome.audit, job.out, job.out / _REPORT, failed_on, failures)
