@@ -10,7 +10,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from PIL import Image
+from servers import png
 
 ADDRESS = "https://example.com/"
 DUMPS = Path(__file__).parent / "store" / "format1"
@@ -29,7 +29,7 @@ def post(number, more=""):
 def write(folder, path, html):
     for name in (piece.partition("?")[0].partition('"')[0] for piece in html.split('src="/')[1:]):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        Image.new("L", (16, 16) if "badge" in name else (900, 600)).save(folder / name)
+        (folder / name).write_bytes(png(*((16, 16) if "badge" in name else (900, 600)), name))
     (folder / path).write_text(html)
 
 

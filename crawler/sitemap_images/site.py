@@ -14,6 +14,7 @@ class Site:
     image_hosts: tuple[str, ...] = ()
     ignored_params: tuple[str, ...] = ()  # names, with wildcards
     has_public_rules: bool = field(default=False, repr=False)  # its robots.txt is that of the public address
+    has_credentials: bool = False
 
     @cached_property
     def origin(self) -> str:

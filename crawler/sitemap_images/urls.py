@@ -7,8 +7,6 @@ from urllib.parse import unquote_plus
 
 from ada_url import join_url
 
-from sitemap_images.actions import acts as acts
-
 IMAGE_EXTENSIONS = "jpe?g|png|webp|gif|avif|svg|bmp|jfif"
 UNSUPPORTED_EXTENSIONS = "tif|tiff|ico|cur|heic|heif|jxl|jp2|psd|eps"
 
@@ -30,7 +28,7 @@ _TRACKING = re.compile(
     r"(?:utm_\w+|mtm_\w+|pk_(?:campaign|kwd|source|medium)|gclid|gclsrc|gad_source|[gw]braid|dclid|fbclid|msclkid"
     r"|yclid|ttclid|twclid|igshid|srsltid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok)(?:=.*)?"
     r"|(?:sid|s_id|oscsid|zenid|cftoken|(?:php|j|asp)?sess(?:ion)?[_-]?(?:id\w*)?)"
-    r"=(?=.*\d)(?=.*[a-z])[\w.,%-]{16,}",
+    r"=(?=(?:.*?\d[a-z]){2}|\d*[a-f][0-9a-f]*$)[\w.,%-]{16,}",  # which is random, unlike smith-wedding-2024
     re.I,
 ).fullmatch
 # Java's and PHP's, or ASP.NET's.

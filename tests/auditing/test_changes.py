@@ -39,9 +39,9 @@ def test_a_picture_taken_off_its_page_is_fixed(site, serve, audit):
 
 
 def test_a_finding_that_moves_to_another_size_is_the_same(site, serve, audit):
-    site.page("/", img(serve("/uploads/owl-400x300.jpg"), alt=None))
+    site.page("/", img(serve("/wp-content/uploads/owl-400x300.jpg"), alt=None))
     audit()
-    site.page("/", img(serve("/uploads/owl-800x600.jpg"), alt=None))
+    site.page("/", img(serve("/wp-content/uploads/owl-800x600.jpg"), alt=None))
     assert audit().changes() == NOTHING
 
 

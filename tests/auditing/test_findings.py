@@ -149,9 +149,9 @@ def test_each_planted_fault_is_found_and_nothing_else(site, cdn, serve, audit):
 
 
 def test_a_clean_site_has_no_findings(site, serve, audit):
-    sized = f"{serve('/uploads/owl-400x300.jpg')} 400w, {serve('/uploads/owl.jpg', picture(size=(2000, 1500)))} 2000w"
+    sized = f"{serve('/wp-content/uploads/owl-400x300.jpg')} 400w, {serve('/wp-content/uploads/owl.jpg', picture(size=(2000, 1500)))} 2000w"
     markup = {
-        "/uploads/owl.jpg": img("/uploads/owl-400x300.jpg", alt="Owl", srcset=sized),
+        "/wp-content/uploads/owl.jpg": img("/wp-content/uploads/owl-400x300.jpg", alt="Owl", srcset=sized),
         "/full.jpg": f'<a href="{serve("/full.jpg", picture() + bytes(900_000))}">{img(serve("/thumb.jpg"))}</a>',
         "/deferred.jpg": img(None, data_src=serve("/deferred.jpg")) + f"<noscript>{img('/deferred.jpg')}</noscript>",
         "/zoom.jpg": img(
@@ -167,18 +167,18 @@ def test_a_clean_site_has_no_findings(site, serve, audit):
     icons = img(serve("/cart.png", picture("PNG", (16, 16))), alt="", width=None, height=None)
     site.page(
         "/",
-        og_image("/uploads/owl.jpg")
+        og_image("/wp-content/uploads/owl.jpg")
         + LARGE_PREVIEWS
         + "".join(markup.values())
         + icons
         + links("/basket", "/old", "/members", "/File:Owl.jpg"),
     )
-    site.page("/basket", '<meta name="robots" content="noindex">' + img("/uploads/owl-400x300.jpg"))
+    site.page("/basket", '<meta name="robots" content="noindex">' + img("/wp-content/uploads/owl-400x300.jpg"))
     site.page(
         "/about",
         canonical("/about")
         + LARGE_PREVIEWS
-        + og_image("/uploads/owl.jpg")
+        + og_image("/wp-content/uploads/owl.jpg")
         + '<div style="background: url(/rule.png)"></div>',
     )
     site.page("/members", status=403)
@@ -204,7 +204,7 @@ def test_our_own_sitemap_satisfies_the_audit(site, serve, crawl, audit, tmp_path
     assert {kind for kind, _ in audit().findings} == {"preview-missing", "preview-not-enabled"}
 
 
-def test_a_site_wide_image_is_one_finding_and_one_request(site, serve, audit):
+def test_a_site_wide_image_is_one_finding_and_one_download(site, serve, audit):
     pages = [f"/{number}" for number in range(40)]
     logo = img(serve("/logo.jpg"), alt=None)
     site.page("/", logo + links(*pages))
@@ -214,7 +214,7 @@ def test_a_site_wide_image_is_one_finding_and_one_request(site, serve, audit):
     assert set(result.findings) == {("alt-missing", "/logo.jpg"), ("no-sitemap", "/")}
     assert result.pages("alt-missing", "/logo.jpg") == sorted(["/", *pages])
     assert result.images["/logo.jpg"]["page_count"] == 41
-    assert site.paths.count("/logo.jpg") == 1
+    assert site.paths.count("/logo.jpg") == 2  # to measure it, and to download it
 
 
 def test_a_broken_src_is_found_behind_a_sound_larger_size(site, serve, audit):
@@ -303,8 +303,8 @@ def test_alt_texts_and_file_names(site, serve, audit):
         "/barn_owl_2.jpg": ("barn_owl_2", "alt-file-name"),
         "/a.jpg": ("../images/other.PNG", "alt-file-name"),
         "/b.jpg": ("DSC 0042", "alt-file-name"),
-        "/uploads/red-kite-400x300.jpg": ("red-kite", "alt-file-name"),
-        "/uploads/DSC_0042-400x300.jpg": ("Hills", "camera-name"),
+        "/wp-content/uploads/red-kite-400x300.jpg": ("red-kite", "alt-file-name"),
+        "/wp-content/uploads/DSC_0042-400x300.jpg": ("Hills", "camera-name"),
         "/PXL_20260704_101500123.jpg": ("Hills", "camera-name"),
         "/Screenshot-2026-07-04-at-10.15.00.jpg": ("Hills", "camera-name"),
     }

@@ -50,24 +50,29 @@ def test_elements_that_only_seem_faulty(site, serve, audit, element):
 
 
 def test_a_broken_thumbnail_leaves_its_original_sound(site, serve, audit):
-    site.page("/uploads/owl-400x300.jpg", status=404)
-    site.page("/", f'<a href="{serve("/uploads/owl.jpg")}">{img("/uploads/owl-400x300.jpg")}</a>')
+    site.page("/wp-content/uploads/owl-400x300.jpg", status=404)
+    site.page("/", f'<a href="{serve("/wp-content/uploads/owl.jpg")}">{img("/wp-content/uploads/owl-400x300.jpg")}</a>')
     result = audit()
     assert {path: (each["findings"], each["coverage"]) for path, each in result.images.items()} == {
-        "/uploads/owl-400x300.jpg": (["broken"], "blocked"),
-        "/uploads/owl.jpg": ([], "unlisted"),
+        "/wp-content/uploads/owl-400x300.jpg": (["broken"], "blocked"),
+        "/wp-content/uploads/owl.jpg": ([], "unlisted"),
     }
-    assert result.findings["broken", "/uploads/owl-400x300.jpg"]["image"] == site.url("/uploads/owl-400x300.jpg")
+    assert result.findings["broken", "/wp-content/uploads/owl-400x300.jpg"]["image"] == site.url(
+        "/wp-content/uploads/owl-400x300.jpg"
+    )
 
 
 def test_the_sizes_on_several_pages_are_one_picture(site, serve, audit):
-    site.page("/", img(serve("/uploads/owl-400x300.jpg")) + img(serve("/t1.jpg")) + links("/owl", "/print"))
-    large = img(serve("/uploads/owl.jpg", picture(size=(1200, 900))))
+    site.page("/", img(serve("/wp-content/uploads/owl-400x300.jpg")) + img(serve("/t1.jpg")) + links("/owl", "/print"))
+    large = img(serve("/wp-content/uploads/owl.jpg", picture(size=(1200, 900))))
     site.page("/owl", f'{large}<a href="{serve("/wren.jpg", picture(size=(900, 600)))}">{img("/t1.jpg")}</a>')
-    site.page("/print", '<meta name="robots" content="noindex">' + img(serve("/uploads/owl-200x150.jpg")))
+    site.page("/print", '<meta name="robots" content="noindex">' + img(serve("/wp-content/uploads/owl-200x150.jpg")))
     result = audit()
     assert result.found == set()
-    assert {path: each["page_count"] for path, each in result.images.items()} == {"/uploads/owl.jpg": 3, "/wren.jpg": 2}
+    assert {path: each["page_count"] for path, each in result.images.items()} == {
+        "/wp-content/uploads/owl.jpg": 3,
+        "/wren.jpg": 2,
+    }
 
 
 def test_a_picture_is_also_on_the_pages_that_show_it_as_an_icon(site, serve, audit):

@@ -50,7 +50,7 @@ def shown(site, render):
     def shown(html, **options):
         add = "add = (name, to = document.body) => to.appendChild(Object.assign(new Image, {src: `/${name}.` + 'jpg'}))"
         facts = render(f"<!doctype html><body><script>{add}</script>{html}", **options)
-        best = [picture.sightings[0].url for picture in facts.pictures if not picture.reason]
+        best = [picture.sightings[0].url for picture in facts.pictures if picture.may_count]
         return {url.removeprefix(site.url()).removesuffix(".jpg") for url in best}
 
     return shown

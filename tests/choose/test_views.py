@@ -109,3 +109,63 @@ def test_pages_whose_names_combine_are_no_filters(site, crawl):
     site.page("/wiki/", images("a") + links("Owl", "Barn", "Snow", "Barn_Owl"))
     site.fallback = lambda request: Answer(request.path + images("a") + links("Barn_Owl", "Snow_Owl", "/wiki/"))
     assert len(crawl("/wiki/").listed) == 6
+
+
+@pytest.mark.parametrize(
+    "own", ["<title>Red shoes</title>", "<h1>Red shoes</h1>", '<link rel="canonical" href="/?color=red">']
+)
+def test_a_page_with_a_name_of_its_own_is_no_view(site, crawl, own):
+    site.page("/", images(*"abcd") + links("/?color=red"))
+    site.page("/?color=red", own + images("a"))
+    assert list(crawl().listed) == ["/", "/?color=red"]
+
+
+def test_keep_overrules_our_judgements_and_not_the_site(site, crawl):
+    never = ["/?add-to-cart=3", "/sent/1"]
+    site.page(
+        "/",
+        images(*"abcd")
+        + links("/?sort=price", "/posts/3/delete", "/lost", "/twin", "/twin2", "/hidden", "/copy", never[0])
+        + '<a href="/sent/1" data-method="post">x</a>',
+    )
+    site.page("/?sort=price", images(*"dcba"))
+    site.page("/posts/3/delete", images("e"))
+    site.page("/lost", "<h1>Not found</h1>" + images("f"))
+    site.page("/twin", images("g"))
+    site.page("/twin2", images("g"))
+    site.page("/hidden", '<meta name="robots" content="noindex">' + images("h"))
+    site.page("/copy", '<link rel="canonical" href="/twin">Copy' + images("g"))
+    assert list(crawl().listed) == ["/", "/twin"]
+    assert list(crawl(keep="^/[^.]*$").listed) == ["/", "/?sort=price", "/lost", "/posts/3/delete", "/twin", "/twin2"]
+    assert not set(never) & set(site.paths)
+
+
+def test_the_sitemap_and_a_seed_overrule_words_but_no_command(site, crawl):
+    site.page("/", images("a") + links("/course/3/remove", "/course/4/remove", "/course/5/remove"))
+    site.fallback = lambda request: Answer(images(request.path[8]))
+    site.page("/sitemap.xml", site.url("/course/3/remove") + "\n" + site.url("/?add-to-cart=1"))
+    assert list(crawl(seed="/course/4/remove").listed) == ["/", "/course/3/remove", "/course/4/remove"]
+    assert not {"/course/5/remove", "/?add-to-cart=1"} & set(site.paths)
+
+
+def test_a_link_that_is_named_like_an_image_may_be_a_page(site, crawl):
+    site.page("/", '<a href="/coast/heron.jpg"><img src="/cache/h.jpg"></a>' + links("/plain.jpg"))
+    site.page("/coast/heron.jpg", images("heron") + links("/coast/tern.jpg"), headers={"Content-Type": "text/html"})
+    site.page("/coast/tern.jpg", images("tern"), headers={"Content-Type": "text/html"})
+    expected = {
+        "/": ["/cache/h.jpg", "/plain.jpg"],
+        "/coast/heron.jpg": ["/heron.jpg"],
+        "/coast/tern.jpg": ["/tern.jpg"],
+    }
+    assert crawl().listed == expected
+    assert site.paths.count("/plain.jpg") == 1
+
+
+@pytest.mark.parametrize(
+    ("robots", "head"), [("User-agent: *\nDisallow: /p", ""), ("", '<meta name="robots" content="noindex">')]
+)
+def test_a_site_that_hides_most_of_its_pictures_is_told(site, crawl, robots, head):
+    site.page("/robots.txt", robots)
+    site.page("/", images("home") + links("/gallery"))
+    site.page("/gallery", head + images(*(f"p{n}" for n in range(9))))
+    assert any("hides most of its pictures from Google: 9 are left out" in each for each in crawl().summary.warnings)

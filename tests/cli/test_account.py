@@ -200,15 +200,19 @@ def test_export(site, crawl, tmp_path):
     crawl()
     crawl(export=tmp_path / "rows.jsonl"), crawl(export=tmp_path / "new" / "rows.CSV", dry_run=True)
     rows = [json.loads(line) for line in (tmp_path / "rows.jsonl").read_text().splitlines()]
-    assert [list(row.values()) for row in rows] == [
+    assert [list(row.values())[:6] for row in rows] == [
         [site.url(), site.url("/a.jpg"), "src", "=1+1", True, None],
         [site.url(), site.url("/scan.tiff"), "src", 'Café, "old"', False, "format"],
         [site.url("/two"), site.url("/b.jpg"), "src", "b", False, "noindex"],
     ]
     with (tmp_path / "new" / "rows.CSV").open(encoding="utf-8-sig", newline="") as file:
         head, *cells = csv.reader(file)
-    assert head == list(rows[0]) == ["page", "image", "source", "alt", "listed", "reason"]
-    assert [row[3:] for row in cells] == [["'=1+1", "yes", ""], ['Café, "old"', "no", "format"], ["b", "no", "noindex"]]
+    assert head == list(rows[0]) == ["page", "image", "source", "alt", "listed", "reason", "evidence", "listed_as"]
+    assert [row[3:6] for row in cells] == [
+        ["'=1+1", "yes", ""],
+        ['Café, "old"', "no", "format"],
+        ["b", "no", "noindex"],
+    ]
     with pytest.raises(Failed, match="export"):
         crawl(export=tmp_path / "rows.jsonl" / "rows.csv")
 

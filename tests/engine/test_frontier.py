@@ -47,7 +47,7 @@ def walk(html_of, seed=0, **options):
             frontier.finish()
             return Walked(paths, summary)
         url, route = under_way.pop(chance.randrange(len(under_way)))
-        html = '<img src="/logo.jpg">' + html_of(url.removeprefix(ORIGIN))
+        html = html_of(url.removeprefix(ORIGIN)) + '<img src="/logo.jpg">'
         facts = read(Reading(site, url, html.encode()))
         frontier.done(Page(url, 200, noindex=facts.noindex, target=facts.canonical), facts, route, follow=True)
 
@@ -134,9 +134,9 @@ def endless_categories(path):
 
 
 TRAPS = {
-    "calendar": (calendar(lambda *date: "/events/" + "-".join(f"{n:02}" for n in date) + "/"), 1000),
-    "calendar-in-folders": (calendar(lambda *date: "/c/" + "/".join(map(str, date))), 1000),
-    "calendar-in-a-query": (calendar(lambda *date: "/c?" + urlencode(dict(zip("ymd", date, strict=False)))), 1000),
+    "calendar": (calendar(lambda *date: "/events/" + "-".join(f"{n:02}" for n in date) + "/"), 1300),
+    "calendar-in-folders": (calendar(lambda *date: "/c/" + "/".join(map(str, date))), 1300),
+    "calendar-in-a-query": (calendar(lambda *date: "/c?" + urlencode(dict(zip("ymd", date, strict=False)))), 1300),
     "next-for-ever": (lambda path: links(f"/week/{number(path) + 1}"), 400),
     "next-for-ever-in-each-category": (endless_categories, 1600),
     "patterns-feed-each-other": (lambda path: links(f"/{'b' if 'a' in path else 'a'}/{number(path) + 1}"), 400),
@@ -153,15 +153,15 @@ TRAPS = {
     "visitor-ids-in-pictures": (lambda path: visitor_ids(path).replace('src="/', 'src="'), 150),
     "calendar-with-previews": (
         lambda path: f'<img src="{path}.jpg">' + links(f"/c?year={max(2020, number(path) + 1)}"),
-        400,
+        1200,
     ),
     "click-parameters": (click_parameters, 150),
     "ids-in-base64": (lambda path: visitor_ids(path, lambda: "xY" + secrets.token_urlsafe(16)), 250),
     "ids-as-numbers": (lambda path: visitor_ids(path, lambda: random.randrange(10**5, 10**6)), 250),
-    "calendar-with-prose": (days("/agenda?tag=%Y-%m-%d", word), 400),
-    "calendar-day-first": (days("/termine/%d.%m.%Y", word), 400),
-    "calendar-with-month-names": (days("/whats-on/%d-%B-%Y", word), 400),
-    "calendar-with-years": (calendar_with_years, 2200),
+    "calendar-with-prose": (days("/agenda?tag=%Y-%m-%d", word), 1200),
+    "calendar-day-first": (days("/termine/%d.%m.%Y", word), 1200),
+    "calendar-with-month-names": (days("/whats-on/%d-%B-%Y", word), 1200),
+    "calendar-with-years": (calendar_with_years, 2700),
     "prose-for-ever": (lambda path: word() + links(f"/n/{number(path) + 1}"), 1200),
     "relative-links-and-pictures": (
         lambda path: f'<title>{path}</title><img src="a.jpg">' + links("about/", "team/"),
@@ -275,10 +275,30 @@ def related_pages(path):
     return f"Article {number(path)}" + links(*(f"/a/{n}" for n in others))
 
 
+def long_diary(path):
+    day = datetime(1990, 1, 1) if path == "/" else datetime.strptime(path, "/%Y/%m/%d/")
+    return word(path) + links(f"{min(day + timedelta(1), datetime(1990, 1, 1) + timedelta(900)):/%Y/%m/%d/}")
+
+
+def parts(path):
+    at = 0 if path == "/" else min((int(path[7:11]) - 2100) * 10 + number(path) - 9, 799)
+    return word(path) + f'<img src="{path}.jpg">' + links(f"/parts/{2100 + at // 10}-{10 + at % 10}")
+
+
+def paged_lists(path):
+    if path == "/":
+        return links(*(f"/{word(n)}-list" for n in range(12)))
+    first = path.partition("/page")[0]
+    return f'<link rel="canonical" href="{first}">' + links(*(f"{first}/page/{n}" for n in range(2, 10)))
+
+
 WHOLE = {
     "numbered-pages-with-related-ones": (related_pages, 1201),
     "numbers-as-folders": (products, 401),
     "diary": (diary, 301),
+    "prose-under-dates": (long_diary, 901),
+    "part-numbers-like-dates": (parts, 801),
+    "later-pages-that-name-the-first": (paged_lists, 1 + 12 * 9),
     "archive-by-date": (years, 741),
     "many-chains": (books, 2001),
     "colours": (colours, 401),
@@ -354,6 +374,60 @@ def test_a_wikis_tools_are_not_opened_for_every_page():
     paths = walk(page).paths
     assert sum(path.startswith("/p/") for path in paths) == 399
     assert len(paths) < 550
+
+
+def test_copies_of_known_products_are_spared_and_a_new_product_is_not():
+    def page(path):
+        if path == "/":
+            return links(*(f"/products/item-no-{word(n)}" for n in range(60)), *(f"/shelf/{n}" for n in range(30)))
+        name = path.rpartition("/")[2]
+        if "products" in path:
+            return f'<link rel="canonical" href="/products/{name}"><img src="/{name}.jpg">'
+        items = [*range(20), *([99] if name == "29" else [])]
+        return word(path) + links(*(f"{path}/products/item-no-{word(n)}" for n in items))
+
+    paths = walk(page).paths
+    assert f"/products/item-no-{word(99)}" in paths
+    assert len(paths) < 220  # of 693
+
+
+@pytest.mark.parametrize("dull", [TOOL, '<meta name="robots" content="noindex">Sold', "Sold"])
+@pytest.mark.parametrize("spell", ["/index.php?artikel={}", "/index.php?stock={}", "/index.php?id={}"])
+def test_a_real_pages_list_is_followed_past_its_dull_start(dull, spell):
+    def page(path):
+        if path == "/":
+            return links("/index.php", *map(spell.format, range(100, 300)))
+        return "<h1>Sold</h1>" + dull if "?" in path else "<h1>Shop</h1>"
+
+    assert spell.format(299) in walk(page).paths
+
+
+def test_every_closed_budget_is_reported():
+    def page(path):
+        return TRAPS["tool-pages"][0](path) + (links("/week/1") if path == "/" else "")
+
+    def both(path):
+        return links(f"/week/{number(path) + 1}") if "week" in path else page(path)
+
+    warnings = " ".join(walk(both).summary.warnings)
+    assert f"{ORIGIN}/week/" in warnings
+    assert re.search(rf"links such as {ORIGIN}/w[/?]", warnings)
+
+
+@pytest.mark.parametrize("trap", ["calendar", "next-for-ever", "named-filters", "tool-pages", "prose-for-ever"])
+def test_keep_makes_no_trap_endless(trap):
+    assert len(walk(TRAPS[trap][0], keep="/").paths) < 3500
+
+
+def test_keep_follows_a_chain_further():
+    def page(path):
+        return links(f"/week/{min(number(path) + 1, 340)}", f"/gap/{min(number(path) + 1, 340)}")
+
+    def sparse(path):
+        return TOOL * (path != "/") + page(path)
+
+    assert "/week/340" not in walk(sparse).paths
+    assert "/week/340" in walk(sparse, keep="week").paths
 
 
 @pytest.mark.parametrize("options", [{}, {"max_pages": 150}, {"max_depth": 2}])

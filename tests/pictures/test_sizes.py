@@ -16,7 +16,7 @@ PLATFORMS = {
     "wordpress-named-like-a-size": ("/2024/05/p-8x6-300x200.jpg", "/2024/05/p-8x6.jpg", 300, "/2024/05/p-8x6.jpg"),
     "wordpress-scaled": ("/2024/05/a-scaled.jpg", "/2024/05/a.jpg", 2560, ""),
     "piwigo": ("/i.php?/upload/a-me.jpg", "/_data/i/upload/a-sq.jpg", 792, "/upload/a.jpg"),
-    "wordpress-webp": ("/2024/05/a-30x20.jpg.webp", "/2024/05/a.jpg", 300, "/2024/05/a.jpg.webp"),
+    "wordpress-webp": ("/2024/05/a-300x200.jpg.webp", "/2024/05/a.jpg", 300, "/2024/05/a.jpg.webp"),
     "wordpress.com": ("/a.jpg?w=640&h=9", "/a.jpg", 640, "/a.jpg"),
     "shopify-suffix": (
         "/s/files/1/a_300x.jpg?v=1",

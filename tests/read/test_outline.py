@@ -12,9 +12,9 @@ def paths(urls):
     [
         '<a href="/x/7" data-method="POST">Archive</a>',
         '<a href="/x/7" data-turbo-method="delete">x</a>',
-        '<a href="/x/7" class="button ajax_add_to_cart">x</a>',
-        '<a href="/x/7" class="addToWishlist">x</a>',
-        '<a href="/x/7" class="remove">x</a>',
+        '<a href="/x/7" class="button ajax_add_to_cart" rel="nofollow">x</a>',
+        '<a href="/x/7" class="addToWishlist" rel="nofollow">x</a>',
+        '<a href="/x/7" class="remove" rel="nofollow">x</a>',
         '<a href="/x/7" rel="nofollow noopener"><i></i> Add to compare</a>',
         '<a href="/x/7" rel="nofollow" aria-label="Löschen"></a>',
         '<a href="/x/7" data-wp-nonce="1f2e">Like</a>',
@@ -24,7 +24,7 @@ def paths(urls):
 )
 def test_a_link_that_acts_is_no_link(facts, link):
     found = facts(link + '<a href="/next">')
-    assert (paths(found.links), len(found.actions)) == (["/next"], 1)
+    assert (paths(found.links), len(found.actions + found.commands)) == (["/next"], 1)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,7 @@ def test_a_link_that_acts_is_no_link(facts, link):
         '<a href="/x/7" data-method="get">x</a>',
         '<a href="/x/7" class="remove-underline tag-delete">Remove stains</a>',
         '<a href="/x/7" rel="nofollow">Address</a>',
+        '<a href="/x/7" class="btn add-to-cart">View details</a>',
         '<a href="/x/7" rel="nofollow">Remove wine stains from a carpet</a>',
         '<a href="/x/7" data-nonce="1f2e">Older posts</a>',
         '<a href="/x/7">Owl</a><a href="/x/7" class="add_to_cart_button">Select options</a>',
@@ -85,11 +86,32 @@ def test_a_handler_that_leads_to_no_page(facts, code):
         ("<title>Peugeot 404</title><h1>Peugeot 404</h1>", False),
         ("<h1>Owls</h1><div class=closed><h1>Not found</h1></div>", False),
         ("<template><h1>Not found</h1></template><div hidden><h1>Not found</h1></div>", False),
+        ("<title>Oak table | £404 | Tables</title>", False),
+        ("<title>404</title><h1>404</h1>", False),
+        ("<title>Not Found | Gallery</title><h1>Lost things, 2019</h1><img src=/a.jpg>", False),
+        ("<title>Not Found | Gallery</title><h1>Lost things, 2019</h1>", True),
+        ("<title>Oak | Shop</title><div class=search><h1>Nothing found</h1></div><h2>Oak</h2><img src=/a.jpg>", False),
+        ("<title>Shop</title><h1>Nothing found</h1><h2>New in</h2><img src=/a.jpg>", True),
+        ("<div class='search d-none'><h1>Nothing found</h1></div>", False),
         ("<svg><title>Not found</title></svg>", False),
     ],
 )
 def test_not_found(facts, html, expected):
     assert facts(html).not_found == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<title>Just a moment...</title><h1>shop.test</h1>", True),
+        ("<title>Attention Required! | Cloudflare</title>", True),
+        ("<title>Making sure you're not a bot!</title><h1>Making sure you're not a bot!</h1><img src=/a.webp>", True),
+        ("<title>Just a Moment Photography</title>", False),
+        ("<title>Just a Moment</title><h1>Weddings</h1><img src=/a.jpg>", False),
+    ],
+)
+def test_challenge(facts, html, expected):
+    assert facts(html).challenge == expected
 
 
 def test_a_title_that_starts_with_a_verb(facts):

@@ -6,6 +6,7 @@ from urllib.parse import unquote_plus
 
 from sitemap_images import urls
 from sitemap_images.read.controls import Control, Kind, is_an_action, kind_of
+from sitemap_images.rules import actions
 from sitemap_images.web.messages import Request
 
 MAX_PRESSES = 300  # on one page
@@ -84,7 +85,7 @@ def only_reads(request: Request, *, named: bool) -> bool:
     fields = "" if body.startswith(("{", "[", "--")) else body
     commands = "".join(f"&action={value}" for _, value in _COMMAND(body))
     address, _, query = request.url.partition("?")
-    if urls.acts(f"{address}?{query}&{fields}{commands}", nonces=False) or _MUTATION(unquote_plus(f"{query}\\n{body}")):
+    if actions.may_act(f"{address}?{query}&{fields}{commands}") or _MUTATION(unquote_plus(f"{query}\\n{body}")):
         return False
     name = address.rstrip("/").rpartition("/")[2].partition(".")[0]
     if named or (request.method != "POST" and not is_an_action(name)):

@@ -14,6 +14,7 @@ from sitemap_images.browser import measuring, pressing
 from sitemap_images.browser.network import Network
 from sitemap_images.browser.task import Overloaded, Rendered, RenderTask
 from sitemap_images.read.document import Unreadable
+from sitemap_images.rules import actions
 from sitemap_images.web import redirects
 from sitemap_images.web.messages import Blocked, FetchError, PermanentError, Request, Response
 from sitemap_images.web.pace import Pace
@@ -108,7 +109,7 @@ class Traffic:
         is_picture = self.site.names(url) or (urls.is_image_file(url) and ".gif" not in url)
         if not (self.task.measure and is_shown and is_picture) or self._pressed:
             return measuring.stand_in()
-        if urls.acts(url, nonces=False) or self._is_tracker(url.partition("?")[0]):
+        if actions.may_act(url) or self._is_tracker(url.partition("?")[0]):
             return measuring.stand_in()
         try:
             with self._wait():

@@ -25,7 +25,7 @@ _is_page_name = re.compile(
 _is_filter_word = re.compile(rf"(?:{_FILTERS})(?:by)?(?:\w*=.*)?", re.I).fullmatch
 # Numbers, languages and versions combine as freely as filters do, but make other pages.
 _is_no_filter = re.compile(r"v?[\d.]+x?|[a-zA-Z]{2}|han[st]|page|latest|stable|dev|index(?:\.\w+)?|").fullmatch
-_is_sorted = re.compile(r"/(?:sort(?:[-_]?by|ierung)?|order[-_]?by)[-_/=:][\w-]+$").search
+_SORT_ORDER = re.compile(r"/(?:sort(?:[-_]?by|ierung)?|order[-_]?by)[-_/=:][\w-]+(?:/page/\d+)?(?=/?$)")
 _WORDS = re.compile(r"%2[0BC]|%7C|%3A|[/+,;~|:=_-]").split
 _ENDING = re.compile(r"(?:/(?:page|p)[/-]?\d+)?(?:/|\.html?)?$")
 _FEWEST_VALUES = 3
@@ -42,7 +42,7 @@ class Role(Enum):
 @lru_cache(maxsize=4096)
 def role(parameter: str) -> Role:
     name, _, value = parameter.lower().partition("=")
-    if name == "from" and value.isdigit():
+    if (name == "from" and value.isdigit()) or name.startswith("/"):  # a route, as in picture.php?/12
         return Role.PAGE
     if _is_filter_name(name) or (name in ("dir", "view") and value in ("asc", "desc", "grid", "list")):
         return Role.FILTER
@@ -61,6 +61,11 @@ def base_and_extras(url: str) -> tuple[str, list[str]]:
         else:
             extras.append(parameter)
     return f"{address}?{'&'.join(naming)}" if naming else address, extras
+
+
+def unsorted(url: str) -> str:
+    """The URL without a sort order in its path."""
+    return _SORT_ORDER.sub("", url) if "/sort" in url or "/order" in url else url
 
 
 def _parts(url: str) -> frozenset[str]:
@@ -128,17 +133,18 @@ class Filters:
                 if len(mutual) >= _FEWEST_VALUES:
                     self.learned |= mutual | {part}
 
-    def is_filtered(self, url: str, *, surely: bool = False) -> bool:
-        """Whether a URL is a filtered or sorted list; not `surely` if a parameter that we do not know may name it."""
-        if "?" in url:
-            extras = base_and_extras(url)[1]
-            known = [extra in self.learned or role(extra) is Role.FILTER for extra in extras]
-            if any(known) and (all(known) or not surely):
-                return True
-        if ("/sort" in url or "/order" in url) and _is_sorted(_path(url)):
-            return True
+    def is_filtered(self, url: str) -> bool:
+        """Whether a URL seems to be a filtered or sorted list, with no other parameter that may name it."""
+        if extras := base_and_extras(url)[1]:
+            return all(extra in self.learned or role(extra) is Role.FILTER for extra in extras)
+        return unsorted(url) != url or self.combines(url)
+
+    def combines(self, url: str) -> bool:
+        """Whether a URL has a part that was seen to combine freely with others."""
         if not self.learned:
             return False
+        if not self.learned.isdisjoint(base_and_extras(url)[1]):
+            return True
         for segment in reversed(_path(url).split("/")[-2:]):  # the last may be a mere value, as in /size/42/
             if words := [word for word in _WORDS(segment) if not _is_no_filter(word)]:
                 return self.learned.issuperset(words)

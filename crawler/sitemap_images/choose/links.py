@@ -1,7 +1,9 @@
-"""The links of a site that turned out to be images, or to redirect to one."""
+"""The links that answered otherwise than they are named: pages that are images, and images that are pages."""
 
 from collections import Counter
 from collections.abc import Iterable
+
+from msgspec.structs import replace
 
 from sitemap_images import urls
 from sitemap_images.model.facts import Facts, Picture, Sighting
@@ -13,9 +15,10 @@ _MAX_HOPS = 5
 _MAYBE_IMAGES = ("image/", "application/octet-stream")
 
 
-class LinkedImages:
-    def __init__(self, files: Iterable[Page]) -> None:
-        """`files` are the links that gave a redirect, or something else than a page."""
+class Links:
+    def __init__(self, files: Iterable[Page], pages: Iterable[str]) -> None:
+        """`files` are the links that gave a redirect, or something else than a page. `pages` are named like images."""
+        self._pages = set(pages)
         self._images: dict[str, Sighting] = {}
         redirects = {}
         for page in files:
@@ -30,16 +33,19 @@ class LinkedImages:
                 self._images[url] = Sighting(target, Source.LINK, guess=target)
 
     def __bool__(self) -> bool:
-        return bool(self._images)
+        return bool(self._images or self._pages)
 
     def apply(self, facts: Facts, *, text_links: bool) -> list[Picture]:
         """A page's pictures, each with the image that it links to as its best size, and those that text links to."""
+        pictures = facts.pictures
+        if not self._pages.isdisjoint(facts.files):
+            pictures = [teaser for each in pictures if (teaser := self._as_teaser(each)).sightings]
         if not (linked := [url for url in facts.links if url in self._images]):
-            return facts.pictures
-        links = Counter(picture.link for picture in facts.pictures)
+            return pictures
+        links = Counter(picture.link for picture in pictures)
         found = [
             self._enlarged(picture) if picture.link in self._images and links[picture.link] == 1 else picture
-            for picture in facts.pictures
+            for picture in pictures
         ]
         known = fold.keys(found)
         for url in linked if text_links else ():
@@ -48,6 +54,13 @@ class LinkedImages:
                 found.append(picture)
                 known |= keys
         return found
+
+    def _as_teaser(self, picture: Picture) -> Picture:
+        if not (page := next((each.url for each in picture.sightings if each.url in self._pages), "")):
+            return picture
+        return replace(
+            picture, sightings=[each for each in picture.sightings if each.url != page], link=page, standing=0
+        )
 
     def _enlarged(self, picture: Picture) -> Picture:
         reason = picture.reason if picture.reason is Reason.SELECTOR else None

@@ -18,6 +18,8 @@ from sitemap_images.options.job import Job
 from sitemap_images.pictures import fold, sizes
 from sitemap_images.site import Site
 
+_FEW = 5  # so many hidden pictures or pages are no cause for a warning
+
 
 class Spool(Protocol):
     def extend(self, entries: Iterable[Entry]) -> None: ...
@@ -35,11 +37,14 @@ class Listing:
         self._placement = Placement(site.published(site.root))
         self._own_keys = lru_cache(maxsize=4_096)(self._read_own_keys)
         self._keeps_all = bool(job.export)
+        self._hidden: dict[str, tuple[Reason, str]] = {}  # the images that the site keeps from Google, with an example
 
     def add(self, batch: list[Decided]) -> None:
         entries = [entry for decided in batch if (entry := self._entry(decided))]
         self.hosts.add([image.url for each in batch for choice in each.choices for image in choice.listed])
         self.spool.extend(entries)
+        for decided in batch:
+            self._note_hidden(decided)
         self._placement.count([entry for entry in entries if not entry.reason])
 
     def settle(self, unshared: Iterable[str]) -> None:
@@ -55,6 +60,7 @@ class Listing:
         summary, sources, origins = self.summary, Counter[Source](), set[str]()
         own = urls.origin(self.site.published(self.site.root)) + "/"
         unindexed, example = 0, ""
+        listed = pages = 0
         for entry in self.spool.by_url():
             self._trim(entry)
             if not entry.reason and not entry.images and not self.job.all_pages:
@@ -63,10 +69,14 @@ class Listing:
             if entry.noindex and not entry.reason:
                 unindexed, example = unindexed + 1, example or entry.url
             sources.update(entry.sources)
+            listed, pages = listed + len(entry.images), pages + (not entry.reason)
+            for image in entry.images if self._hidden else ():
+                self._hidden.pop(sizes.key(image), None)
             origins.update([urls.origin(image) for image in entry.images if not image.startswith(own)])
             yield entry
         summary.sources = dict(sources.most_common())
         summary.other_hosts = sorted({urls.host(origin + "/") for origin in origins} - {urls.host(own)})
+        self._warn_of_hidden(listed, pages)
         if unindexed:
             summary.warn(
                 f"Pages that are noindex, and are listed only because of --ignore-noindex: {unindexed:,}, "
@@ -79,6 +89,32 @@ class Listing:
             return {}
         alternates = {language: target for language, target in entry.alternates.items() if self._may_name(target, url)}
         return alternates if set(alternates.values()) - {url} else {}
+
+    def _note_hidden(self, decided: Decided) -> None:
+        is_a_variant = "&" in decided.page.url  # such as a wiki's tools, with thumbnails of their own
+        if decided.reason and decided.reason.hides and not is_a_variant:
+            why = decided.reason, self.site.published(decided.page.url)
+            shown = (each.sightings[0].url for each in decided.facts.pictures if each.may_count and not each.sign)
+            self._hidden |= {sizes.key(self.site.published(url)): why for url in shown}
+        for choice in decided.choices:
+            if choice.reason and choice.reason.hides and not choice.picture.sign:
+                url = self.site.published(choice.picture.sightings[0].url)
+                self._hidden[sizes.key(url)] = choice.reason, url
+
+    def _warn_of_hidden(self, listed: int, pages: int) -> None:
+        if len(self._hidden) > max(listed, _FEW):
+            reason = Counter(reason for reason, _ in self._hidden.values()).most_common(1)[0][0]
+            example = next(url for each, url in self._hidden.values() if each is reason)
+            self.summary.warn(
+                f"The site hides most of its pictures from Google: {len(self._hidden):,} are left out, and "
+                f"{listed:,} listed. The main reason is “{reason.text}”, as with {example}."
+            )
+        blocked = [url for url, why in self.summary.page_reasons.items() if why is Reason.ROBOTS and "?" not in url]
+        if len(blocked) > max(pages, _FEW):
+            self.summary.warn(
+                f"robots.txt blocks most of the site's pages, and so their pictures: {len(blocked):,}, "
+                f"such as {min(blocked)}."
+            )
 
     def _may_name(self, alternate: str, url: str) -> bool:
         if not self.site.page(alternate):

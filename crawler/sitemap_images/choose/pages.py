@@ -12,6 +12,7 @@ from sitemap_images.model.limits import MAX_URL_LENGTH
 from sitemap_images.model.pages import Page
 from sitemap_images.model.reasons import Reason
 from sitemap_images.options.job import Job
+from sitemap_images.rules import actions
 from sitemap_images.site import Site
 from sitemap_images.web.robots import GOOGLEBOT, Robots
 
@@ -37,17 +38,22 @@ class Scope:
         self.job, self.site, self.robots = job, site, robots
         self.filters = Filters()  # the frontier teaches it
 
-    def why_not_fetch(self, url: str) -> Reason | None:
+    def is_kept(self, url: str) -> bool:
+        return bool(self.job.keep) and any(matches(self.job.keep, each) for each in (url, self.site.published(url)))
+
+    def why_not_fetch(self, url: str, *, is_vouched_for: bool = False) -> Reason | None:
+        """The site's sitemap and --seed vouch for a URL."""
         if len(url) > MAX_URL_LENGTH:
             return Reason.TOO_LONG
         if not self.robots().lets_us_fetch(self.site.ruled(url)):
             return Reason.ROBOTS
-        if urls.acts(url):
+        act = actions.of(url, has_credentials=self.site.has_credentials)
+        if act is actions.Act.SURELY or (act and not is_vouched_for and not self.is_kept(url)):
             return Reason.ACTION
         return Reason.EXCLUDED if self._is_excluded(url) else None
 
     def why_not_list(self, page: Page) -> Reason | None:
-        if page.reason:
+        if page.reason and not (page.reason is Reason.SOFT_404 and self.is_kept(page.url) and not page.target):
             return page.reason
         if not self.robots().allows(self.site.ruled(page.url), GOOGLEBOT):
             return Reason.GOOGLEBOT
@@ -96,7 +102,8 @@ class Duplicates:
         shortest: dict[int, str] = {}
         for page in pages.identical():
             if page.url not in steps and not scope.why_not_list(page):
-                steps[page.url] = shortest.setdefault(page.digest, page.url)
+                home = shortest.setdefault(page.digest, page.url)
+                steps[page.url] = page.url if scope.is_kept(page.url) else home
         for url in sorted(steps):
             if (home := _last_step(url, steps)) != url:
                 self.home[url] = home

@@ -8,7 +8,8 @@ from sitemap_images.model.reasons import Reason
 from sitemap_images.pictures.sizes import key
 
 SITE_WIDE_FROM_PAGES = 10
-_MAX_HOMES = 3  # of a site-wide picture
+_MAX_LINKS = 3  # pages that one site-wide picture is thought to lead to
+_RARE = 4  # where it stands out on over one page in so many, that is the template's doing
 
 
 class _Uses:
@@ -17,16 +18,16 @@ class _Uses:
     def __init__(self, first: str) -> None:
         self.first = first  # the shallowest page that has it
         self.standings: Counter[int] = Counter()
-        self.pages: dict[int, list[str]] = defaultdict(list)  # a few of each standing
+        self.pages: dict[int, list[str]] = defaultdict(list)  # by standing
         self.links: Counter[str] = Counter()
 
     def add(self, entry: Entry, image: str) -> None:
         standing = entry.standings.get(image, 0)
         self.standings[standing] += 1
-        if self.standings[standing] <= _MAX_HOMES:
+        if standing:
             self.pages[standing].append(entry.url)
         link = entry.teasers.get(image)
-        if link and (link in self.links or len(self.links) < _MAX_HOMES):
+        if link and (link in self.links or len(self.links) < _MAX_LINKS):
             self.links[link] += 1
 
     def homes(self) -> set[str]:
@@ -34,7 +35,7 @@ class _Uses:
         [(usual, _)] = self.standings.most_common(1)
         homes = {self.first, *self.links}
         for standing, pages in self.pages.items():
-            if standing > usual and self.standings[standing] <= _MAX_HOMES:
+            if standing > usual and len(pages) * _RARE <= self.standings.total():
                 homes.update(pages)
         return homes
 

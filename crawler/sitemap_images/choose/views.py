@@ -33,21 +33,24 @@ class Views:
                 missing -= images
 
     def _is_view(self, url: str) -> bool:
-        base, extras = filters.base_and_extras(url)
-        is_filter = self._scope.filters.is_filtered(url)
-        if not (is_filter or extras) or url in self._duplicates.home:
+        combines = self._scope.filters.combines(url)
+        if not (combines or filters.base_and_extras(url)[1] or filters.unsorted(url) != url):
+            return False
+        if url in self._duplicates.home or self._scope.is_kept(url):
             return False
         if not (page := self._pages.get(url)) or page.declared is not None or self._scope.why_not_list(page):
             return False
-        if is_filter:
-            return True
-        # A parameter that we do not know may name a page, so the page must look like the one without it.
-        if not (home := self._duplicates.listable(base)) or self._duplicates.home.get(home) == url:
+        return combines or any(self._answers_like(page, *each) for each in _plainer(url))
+
+    def _answers_like(self, page: Page, plainer: str, is_filter: bool) -> bool:
+        """`is_filter` by the name of what the plainer URL lacks. That only counts where all else is alike."""
+        home = self._duplicates.listable(plainer)
+        if not home or self._duplicates.home.get(home) == page.url or not (plain := self._pages.get(home)):
             return False
-        plain = self._pages.get(home)
-        assert plain
         own, other = records.outline(page.record), records.outline(plain.record)
-        if own.wording == other.wording and own.picture_marks == other.picture_marks and own.picture_marks:
+        if own.name != other.name or own.canonical == page.url:
+            return False
+        if is_filter or (own.wording == other.wording and own.picture_marks == other.picture_marks != []):
             return True
         return len(own.picture_marks) > max(_FEW_PICTURES, len(other.picture_marks) // 2)
 
@@ -74,6 +77,18 @@ class Views:
             home = self._duplicates.home.get(page.url, page.url)
             if home not in self.left_out and not self._scope.why_not_list(page):
                 yield page
+
+
+def _plainer(url: str) -> Iterator[tuple[str, bool]]:
+    """A URL without some of its parts, and whether those have a filter's name."""
+    address, _, query = url.partition("?")
+    extras = filters.base_and_extras(url)[1]
+    named = [each for each in extras if filters.role(each) is filters.Role.FILTER]
+    for dropped in filter(None, (named, extras, *([each] for each in extras))):
+        rest = "&".join(each for each in query.split("&") if each not in dropped)
+        yield f"{address}?{rest}" if rest else address, set(dropped) <= set(named)
+    if (unsorted := filters.unsorted(url)) != url:
+        yield unsorted, True
 
 
 def _images(page: Page) -> set[str]:

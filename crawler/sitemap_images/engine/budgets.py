@@ -29,10 +29,12 @@ class Suspicion(Enum):
     TOOL = auto()  # it is on a noindex, nofollow page, or has the pattern of such pages
     VARIANT = auto()  # it is a known URL with more parameters, or with another id in the path
     FILTER = auto()
+    LISTED = auto()  # it is one of these two, but in a real page's list of such links
+    KEPT = auto()  # it has any of these suspicions, and --keep matches it
     GUESS = auto()  # nothing links to it: it is a known URL without its session id
 
 
-BY_URL = (Suspicion.VARIANT, Suspicion.FILTER)  # these apply whichever page has the link
+BY_URL = (Suspicion.VARIANT, Suspicion.FILTER, Suspicion.LISTED)  # these apply whichever page has the link
 # Depth first reaches the end of a chain or the leaves of a tree soonest, which shows that it is no trap.
 DEPTH_FIRST = (Suspicion.CHAIN, Suspicion.SAME_PATTERN, Suspicion.OTHER_PATTERN)
 
@@ -130,7 +132,7 @@ class Budgets:
         if budget is self.too_long:
             return True
         group_is_over = budget.group.spent >= _LIMITS_PER_GROUP * self.limit
-        if budget.suspicion is Suspicion.CHAIN:  # each of its chains has the usual limit
+        if budget.suspicion in (Suspicion.CHAIN, Suspicion.KEPT):  # each chain has the usual limit besides
             return group_is_over
         return budget.spent >= self.limit or (group_is_over and budget.spent > 0 and not budget.progress)
 

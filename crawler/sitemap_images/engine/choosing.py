@@ -7,15 +7,14 @@ from itertools import islice
 
 import msgspec
 
-from sitemap_images import records
+from sitemap_images import records, urls
 from sitemap_images.choose.images import Chooser
-from sitemap_images.choose.links import LinkedImages
+from sitemap_images.choose.links import Links
 from sitemap_images.choose.listing import Listing
 from sitemap_images.choose.pages import Duplicates, matches
 from sitemap_images.choose.rotation import Memory, Rotation, Swaps
 from sitemap_images.choose.views import Views
 from sitemap_images.engine.crawl import Crawl
-from sitemap_images.engine.measuring import Measurer
 from sitemap_images.engine.scripts import MAX_PICTURES_PER_SCRIPT, ScriptPictures
 from sitemap_images.engine.tasks import for_each, window
 from sitemap_images.model.facts import Facts, Picture, Proof
@@ -31,19 +30,17 @@ _FIRST_BATCH, _BATCH = 16, 128
 # A batch that asks the site something waits for a round trip, so those grow further while their pictures are few.
 _ASKING_BATCH, _FEW_PICTURES = 512, 20_000
 _LOOKS_AT_ONCE = 6  # as each holds two whole files
-# Pages that are not listed, but whose pictures an audit or an explanation shows.
-_HIDDEN = (Reason.NOINDEX, Reason.NOIMAGEINDEX, Reason.GOOGLEBOT)
 
 
 class SiteChooser:
     def __init__(self, crawl: Crawl, *, merge: bool, hidden_too: bool) -> None:
-        """Without `merge`, duplicates stay pages of their own."""
+        """Without `merge`, duplicates stay pages of their own. An audit or an explanation shows `hidden_too`."""
         scope, context = crawl.scope, crawl.context
         self.assets, self.scope, self.start_url, self.hidden_too = crawl.assets, scope, crawl.start_url, hidden_too
         self.state, self.summary, self.robots = context.state, context.summary, context.web.robots
-        self.measurer = Measurer(context)
+        self.measurer = crawl.measurer
         spellings, pages = self._learn()
-        self.linked = LinkedImages(self.state.files())
+        self.linked = Links(self.state.files(), filter(urls.is_image_file, self.state.with_facts()))
         self.chooser = Chooser(scope.job, scope.site, spellings, pages)
         self.scripts = ScriptPictures(self.chooser)
         self.duplicates = Duplicates(self.state, scope) if merge else None
@@ -72,7 +69,7 @@ class SiteChooser:
         pages, count = self.state.shallowest_first(self.start_url), _FIRST_BATCH
         while batch := [self._decided(page) for page in islice(pages, count)]:
             has_asked = await self._choose(
-                [each for each in batch if not each.reason or (self.hidden_too and each.reason in _HIDDEN)]
+                [each for each in batch if not each.reason or (self.hidden_too and each.reason.hides)]
             )
             yield batch
             has_room = sum(len(each.facts.pictures) for each in batch) < _FEW_PICTURES

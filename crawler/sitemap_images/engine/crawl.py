@@ -5,13 +5,14 @@ import logging
 from collections import Counter
 from contextlib import suppress
 
-from sitemap_images.choose.pages import Scope
+from sitemap_images.choose.pages import Scope, matches
 from sitemap_images.engine import doubts, feeds
 from sitemap_images.engine.assets import Assets
 from sitemap_images.engine.context import Context
 from sitemap_images.engine.frontier import SEED, Frontier, Route
+from sitemap_images.engine.measuring import Measurer
 from sitemap_images.engine.renderer import Renderer
-from sitemap_images.engine.tasks import window
+from sitemap_images.engine.tasks import for_each, window
 from sitemap_images.engine.visitor import Visit, Visitor, page_request
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.outline import Outline
@@ -37,6 +38,7 @@ class Crawl:
         self.frontier = Frontier(self.scope, self.summary)
         self.assets, self.renderer = Assets(context), Renderer(context)
         self.visitor = Visitor(context, self.assets, self.renderer)
+        self.measurer = Measurer(context)
         self.start_url = ""
         self.failures: dict[str, str] = {}  # what went wrong, by URL
         self.under_way: dict[str, tuple[Visit, Route]] = {}
@@ -84,7 +86,9 @@ class Crawl:
         self._end(url, *await self.visitor.failed(visit, error))
 
     async def has_more(self) -> bool:
-        """Refill an empty frontier: with pages that only feeds name, that failed, or that are to be rendered."""
+        """Refill an empty frontier: with pages that are named like images, that feeds name, or that are due again."""
+        if await self.frontier.add_files(self._pages_among):
+            return True
         if await feeds.follow(self.context, self.frontier) or self._take_back(self._to_retry()):
             return True
         if self._add_unreached():
@@ -104,6 +108,18 @@ class Crawl:
             )
         for url, problem in sorted(self.failures.items())[:10]:
             self.summary.warn(f"{url} failed: {problem}.")
+
+    async def _pages_among(self, files: list[str]) -> set[str]:
+        """The answer also tells whether a file can be listed, so this costs no further request."""
+        pages = set()
+
+        async def ask(url: str) -> None:
+            stored = self.context.state.known(url)
+            if (stored and stored.record) or (await self.measurer.probe(url)).is_page:
+                pages.add(url)
+
+        await for_each([url for url in files if not matches(self.job.exclude_image, url)], ask, self._window)
+        return pages
 
     def _take(self) -> list[Visit]:
         visits = []

@@ -2,19 +2,22 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
 from msgspec.structs import replace
 
 from sitemap_images import urls
+from sitemap_images.choose import filters
 from sitemap_images.choose.pages import Scope
 from sitemap_images.engine import patterns, traps
-from sitemap_images.engine.budgets import BY_URL, Route, Suspicion
+from sitemap_images.engine.budgets import BY_URL, Budget, Route, Suspicion
 from sitemap_images.engine.traps import Traps
 from sitemap_images.model.outline import Outline
 from sitemap_images.model.pages import Page
 from sitemap_images.model.reasons import Reason
 from sitemap_images.model.summary import Summary
+from sitemap_images.rules import actions
+from sitemap_images.text import count
 
 __all__ = ["SEED", "Frontier", "Route"]
 
@@ -27,6 +30,7 @@ _is_feed = re.compile(r"(?:rss|atom|rdf)\+xml|/xml\b.*\b(?:rss|atom|feed)", re.I
 _is_of_comments = re.compile(r"\bcomments?\b").search
 
 SEED = Route()
+_SETTLED = (Suspicion.LISTED, Suspicion.KEPT, Suspicion.TOOL, Suspicion.GUESS)
 
 
 class Frontier:
@@ -45,6 +49,8 @@ class Frontier:
         self._traps = Traps(scope.filters, self.seen, ignore_noindex=self.job.ignore_noindex)
         self._budgets = self._traps.budgets
         self._closed: dict[str, str] = {}  # an example of each trap, by pattern
+        self._files: dict[str, tuple[Route, Route]] = {}  # links that are named like images, with their ways
+        self._asked: set[int] = set()  # those that were taken
         self._actions: set[int] = set()
         self._subdomains: set[str] = set()
 
@@ -53,18 +59,28 @@ class Frontier:
 
     def add(self, url: str, route: Route = SEED, declared: str | None = None) -> None:
         self.seen[url] = declared
-        if reason := self.scope.why_not_fetch(url):
+        if reason := self.scope.why_not_fetch(url, is_vouched_for=route is SEED):
             self._leave_out(reason, url)
         elif self.job.max_depth is not None and route.depth > self.job.max_depth:
             self._leave_out(Reason.LIMIT, url)
         else:
-            self._queue.append(url)
-            self._routes.append(route)
+            self._enqueue(url, route)
 
     def add_links(self, links: list[str]) -> bool:
         """Add what a feed links to, as if the start page did. Returns whether there is now a page to take."""
         new = [link for link in links if link not in self.seen]
         self._follow(self._traps.routes(new, new, SEED, Route(referrer=self.scope.site.root), from_tool=False))
+        self._refill()
+        return bool(self._queue)
+
+    async def add_files(self, pages_among: Callable[[list[str]], Awaitable[set[str]]]) -> bool:
+        """Add the links that are named like images, and answer as pages. Returns whether there is one to take."""
+        files, self._files = self._files, {}
+        if self._taken >= self.job.max_pages:
+            return False
+        pages = await pages_among([url for url in files if url not in self.seen and not self.scope.why_not_fetch(url)])
+        for url in filter(pages.__contains__, files):
+            self._follow(self._traps.routes([url], [url], *files[url], from_tool=False))
         self._refill()
         return bool(self._queue)
 
@@ -110,7 +126,8 @@ class Frontier:
 
     def finish(self) -> None:
         """Count what was never visited, and let go of what only the walk needed."""
-        unvisited = dict.fromkeys([*self._queue, *self._next_level], Reason.LIMIT)
+        unvisited = dict.fromkeys([*self._queue, *self._next_level, *self._traps.kinds.waiting()], Reason.LIMIT)
+        closed = []
         for budget in self._budgets.with_links():
             if budget.suspicion is Suspicion.GUESS:
                 continue
@@ -118,20 +135,31 @@ class Frontier:
             reason = Reason.TRAP if self._budgets.is_exhausted(budget) else Reason.LIMIT
             unvisited |= dict.fromkeys(waiting, reason)
             budget.waiting.clear()
-            if waiting and reason is Reason.TRAP and budget.suspicion not in (*BY_URL, Suspicion.TOOL):
+            if waiting and reason is Reason.TRAP and budget.suspicion in (*BY_URL, Suspicion.TOOL):
+                closed.append((len(waiting), self.scope.site.published(waiting[0])))
+            elif waiting and reason is Reason.TRAP:
                 self._closed.setdefault(patterns.pattern(waiting[0]), waiting[0])
         for url, reason in unvisited.items():
             self._leave_out(reason, url)
         if self._queue:
             self.summary.warn(f"The crawl stopped at --max-pages {self.job.max_pages:,}.")
-        for example in sorted(self._closed.values())[:5]:
+        for example in sorted(self._closed.values()):
             self.summary.warn(f"An endless chain of pages was closed at {example}. Use --exclude to skip it.")
+        for links, example in sorted(closed, reverse=True):
+            self.summary.warn(
+                f"Not followed, as their like showed nothing new: {count(links, 'link')} such as {example}. "
+                "Use --keep to follow them."
+            )
         self.summary.subdomains = sorted(self._subdomains)
         self.seen.clear()
 
     def trap_examples(self) -> dict[str, str]:
         """After `finish`, a URL for each endless chain that was closed."""
         return self._closed
+
+    def _enqueue(self, url: str, route: Route) -> None:
+        self._queue.append(url)
+        self._routes.append(route)
 
     def _refill(self) -> None:
         """Once all else is done, go on with the next level, or with the links that wait in budgets."""
@@ -144,21 +172,32 @@ class Frontier:
         self._traps.guess_plain_urls()
         while not self._queue and (released := self._budgets.release()):
             for url, route in released:
-                if route.suspicion in BY_URL or url not in self.seen:
+                if route.suspicion not in BY_URL and url in self.seen:
+                    continue
+                budget = None if route.suspicion in _SETTLED else self._traps.budget_by_kind(url)
+                if budget and budget is not route.budget:  # as was learned while it waited
+                    self._reroute(url, route, budget)
+                else:
                     self.add(url, route, self.seen.get(url))
 
     def _judge(self, page: Page, outline: Outline, route: Route) -> None:
         """Decide whether a page made progress, and queue or hold back its new links."""
         self._note(outline)
+        self._learn(page, outline, route)
         if page.reason is Reason.NOT_HTML and _is_feed(f"{page.detail} {urls.path_and_query(page.url)}"):
             self._add_feed(page.url)
         if page.reason is Reason.REDIRECT:
-            self._redirect(page.target, route)
+            self._redirect(page, route)
             return
         seen = self.seen
-        new = [link for link in outline.links if link not in seen]
+        links, files = outline.links, [url for url in outline.files if hash(url) not in self._asked]
+        if outline.actions and self.job.keep:
+            links = links + list(filter(self.scope.is_kept, outline.actions))
+        if urls.is_image_file(page.url):  # then its neighbours are likely pages too
+            links, files = links + files, []
+        new = [link for link in links if link not in seen]
         made_progress = self._traps.judge(page, outline, route, new)
-        if not new and not route.refinement:
+        if not new and not files and not route.refinement:
             return
         is_repeat = (
             outline.shape and outline.shape == route.referrer_shape and _level(page.url) > _level(route.referrer)
@@ -176,12 +215,33 @@ class Frontier:
             self._close(new)
         else:
             from_tool = self._traps.is_tool(page, outline)
-            self._follow(self._traps.routes(outline.links, new, route, onward, from_tool=from_tool))
+            self._follow(self._traps.routes(links, new, route, onward, from_tool=from_tool))
+            self._files |= dict.fromkeys(files, (route, onward))
+            self._asked.update(map(hash, files))
+
+    def _learn(self, page: Page, outline: Outline, route: Route) -> None:
+        """Go on with the links that waited for the first of their pattern."""
+        canonical = page.target
+        if canonical and any(self._leads_elsewhere(page, link) for link in outline.links):
+            canonical = ""
+        waited = self._traps.kinds.note(page.url, route, canonical, is_tool=self._traps.is_tool(page, outline))
+        for link, way in waited.items():
+            self._reroute(link, way, self._traps.budget_by_kind(link))
+
+    def _leads_elsewhere(self, copy: Page, link: str) -> bool:
+        """Whether a link is new, and to more than the canonical, the copy's like or a variant."""
+        if link in self.seen or link == copy.target or patterns.pattern(link) == patterns.pattern(copy.url):
+            return False
+        return not filters.base_and_extras(link)[1] and not self._traps.budget_by_kind(link)
+
+    def _reroute(self, link: str, route: Route, budget: Budget | None) -> None:
+        self.seen.pop(link, None)
+        self._follow([(link, replace(route, budget=budget))])
 
     def _note(self, outline: Outline) -> None:
         """Record a page's action links, feeds and subdomains."""
-        for url in outline.actions:
-            if hash(url) not in self._actions:  # not `seen`, as another page may link there plainly
+        for url in outline.commands + [url for url in outline.actions if not self.scope.is_kept(url)]:
+            if hash(url) not in self._actions and url not in self.seen:  # another page may link there plainly
                 self._actions.add(hash(url))
                 self._leave_out(Reason.ACTION, url)
         for url in outline.feeds:
@@ -190,28 +250,36 @@ class Frontier:
             self._subdomains.update(outline.other_hosts)
 
     def _add_feed(self, url: str) -> None:
-        if len(self._feeds) < MAX_FEEDS and not _is_of_comments(url) and not urls.acts(url):
+        if len(self._feeds) < MAX_FEEDS and not _is_of_comments(url) and not actions.may_act(url):
             self._feeds.setdefault(url, False)
 
-    def _redirect(self, target: str, route: Route) -> None:
+    def _redirect(self, page: Page, route: Route) -> None:
+        target = page.target
         if route.budget and route.suspicion is Suspicion.GUESS:
             route.budget.charge(traps.WASTE)
         elif target in self.seen or not target.startswith(self.scope.site.root):
-            if route.budget and route.suspicion in (*BY_URL, Suspicion.TOOL):
-                route.budget.charge(traps.LEAP)
+            if route.budget and route.suspicion in (Suspicion.VARIANT, Suspicion.FILTER, Suspicion.TOOL):
+                route.budget.charge(traps.WASTE)
         elif route.redirects == MAX_REDIRECTS:
             self._close([target])
         else:
-            self.add(target, replace(route, redirects=route.redirects + 1))
+            is_vouched_for = route is SEED and target == page.url + "/"
+            self.add(target, SEED if is_vouched_for else replace(route, redirects=route.redirects + 1))
 
     def _follow(self, links: Iterable[tuple[str, Route]]) -> None:
         for link, route in links:
             if self.job.max_depth is not None:  # which ends every trap
                 self._next_level.setdefault(link, replace(route, budget=None))
-            elif not route.budget or self.scope.why_not_fetch(link):
+            elif self.scope.why_not_fetch(link):
                 self.add(link, route)
+            elif not route.budget:
+                self.seen[link] = None
+                if not self._traps.kinds.holds(link, route):
+                    self._enqueue(link, route)
             else:
-                self._budgets.hold(route.budget, link, route)
+                budget = self._budgets.get(Suspicion.KEPT) if self.scope.is_kept(link) else route.budget
+                route = route if budget is route.budget else replace(route, budget=budget)
+                self._budgets.hold(budget, link, route)
                 if route.suspicion in BY_URL:  # any other may yet be found on a page with progress
                     self.seen[link] = None
 

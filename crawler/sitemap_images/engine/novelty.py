@@ -33,6 +33,7 @@ class SeenContent:
         """Remember a page, and return what was new in it."""
         marks = outline.picture_marks
         has_picture, is_selection = self._add(marks), self._add([hash(tuple(marks))])
+        self._add([records.fingerprint(url) ^ mark for mark in (outline.wording, outline.name)])
         has_text, is_original = self._add([outline.wording]), self._add([outline.digest])
         if has_picture:
             return Novelty.PICTURE if has_text else Novelty.PICTURE_ONLY
@@ -42,6 +43,11 @@ class SeenContent:
         if has_text:
             return Novelty.TEXT
         return Novelty.NUMBERS if is_original else Novelty.NOTHING
+
+    def had(self, url: str, mark: int) -> bool:
+        """Whether the page of a URL had this wording, or this name."""
+        mark ^= records.fingerprint(url)
+        return bool(self._bits[mark % _BITS >> 3] & 1 << (mark & 7))
 
     def extends_a_list(self, url: str, outline: Outline) -> bool:
         """Whether a numbered page has a picture that is new to its pattern, as the next page of a long list has."""

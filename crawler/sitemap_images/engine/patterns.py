@@ -7,7 +7,7 @@ from sitemap_images import urls
 
 _NUMBER = re.compile(r"(?<![^_-])(?=[A-Za-z]*+\d)(?:[0-9a-fA-F]{4,}+|[A-Za-z0-9]{12,}+)(?![^._-])|\d+")
 _WORD = re.compile(r"[A-Za-z]+")
-_is_slug = re.compile(r"[A-Za-z][_+-].*[A-Za-z]|%|:").search
+_is_slug = re.compile(r"[A-Za-z#][_+-].*[A-Za-z]|%|:").search
 _TOKEN = re.compile(
     r"(?<![^/_.=(-])(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
     r"|(?=[A-Za-z0-9]{8})(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z0-9]++|\d{9,}+)(?![^/_.)?&-])"
@@ -28,12 +28,18 @@ _BARE_YEAR = re.compile(rf"/{_YEAR}/?$")
 _MAX_REPEATED_FOLDERS = 3
 
 
+@lru_cache(maxsize=4_096)
 def pattern(url: str) -> str:
     """The last two segments of the path with numbers, ids and slugs masked, and the parameters' names."""
-    path, _, query = urls.path_and_query(url).partition("?")
+    path, _, query = _routed(urls.path_and_query(url)).partition("?")
     segments = path.rstrip("/").split("/")
     names = sorted({parameter.partition("=")[0] for parameter in query.split("&")})
     return f"{len(segments)}:{'/'.join(map(_masked, segments[-2:]))}?{'&'.join(names)}"
+
+
+def _routed(url: str) -> str:
+    """picture.php?/12&slideshow as picture.php/12?slideshow."""
+    return url.replace("?/", "/", 1).replace("&", "?", 1) if "?/" in url else url
 
 
 @lru_cache(maxsize=1024)

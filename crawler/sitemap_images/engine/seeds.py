@@ -12,6 +12,7 @@ from sitemap_images.model.errors import Failed
 from sitemap_images.model.limits import DEFAULT_NAME
 from sitemap_images.model.pages import Page
 from sitemap_images.model.reasons import Reason
+from sitemap_images.rules import actions
 from sitemap_images.sitemap import walk, write
 from sitemap_images.sitemap.parse import BadSitemap, Document, Listed, entries, pages
 
@@ -93,7 +94,7 @@ class Declared:
             listed.extend(Listed(loc, lastmod, [], is_sitemap=False, line=0) for loc, lastmod in pages(file.data))
 
     def _skip(self, url: str) -> bool:
-        if url in self._visited or (urls.is_http(url) and urls.acts(url, nonces=False)):
+        if url in self._visited or (urls.is_http(url) and self._acts(url)):
             return True
         name = url.partition("?")[0].rpartition("/")[2]
         return (
@@ -101,6 +102,9 @@ class Declared:
             and url not in self.job.seed
             and (write.is_ours(name) or write.is_ours(name, self.job.name))
         )
+
+    def _acts(self, url: str) -> bool:
+        return actions.of(url, has_credentials=self.job.has_credentials, nonces=False) is actions.Act.SURELY
 
     async def _load(self, url: str) -> bytes:
         try:

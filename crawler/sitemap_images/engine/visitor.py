@@ -228,9 +228,10 @@ class Visitor:
         page.noindex, page.noimageindex = outline.noindex, outline.noimageindex
         if outline.refresh not in ("", page.url):
             page.reason, page.target = page.reason or Reason.REDIRECT, outline.refresh
-        elif outline.not_found:
+            return outline
+        if outline.not_found:
             page.reason = page.reason or Reason.SOFT_404
-        elif outline.canonical != page.url:
+        if outline.canonical != page.url:
             page.target = outline.canonical
         return outline
 

@@ -11,7 +11,9 @@ class Outline(Struct, omit_defaults=True, gc=False):
     """The facts of a page that steer the crawl."""
 
     links: list[str] = []  # to pages of the site
-    actions: list[str] = []  # links that would change something, such as a cart
+    commands: list[str] = []  # links that would change something, such as a cart
+    actions: list[str] = []  # links that seem to, by their words
+    files: list[str] = []  # links on the site that are named like images, and may be pages all the same
     feeds: list[str] = []  # RSS and Atom, on the site
     other_hosts: list[str] = []  # subdomains of the site that it links to
     stylesheets: list[str] = []
@@ -34,6 +36,7 @@ class Outline(Struct, omit_defaults=True, gc=False):
     gained: bool = False  # rendering found pictures or links that the HTML lacks
     digest: int = 0  # of its text, pictures and scripts; of its bytes if it shows nothing
     wording: int = 0  # of its text, without numbers, tokens and its own address
+    name: int = 0  # of its title and its main heading
     picture_marks: list[int] = []  # a short fingerprint of each picture, whatever its size
     shape: int = 0  # of what stays the same when one page is served at ever deeper paths
     template: int = 0

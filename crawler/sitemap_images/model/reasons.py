@@ -53,6 +53,7 @@ class Cause(Enum):
     """Whose doing a reason is."""
 
     SITE = auto()  # by a standard, or by what it answered
+    HIDDEN = auto()  # the site's too: it tells Google to keep away
     OWNER = auto()  # by an option
     JUNK = auto()  # ours: the image is no picture of its page
     JUDGED = auto()  # ours, for any other ground
@@ -75,15 +76,20 @@ class Reason(StrEnum):
     @property
     def is_ours(self) -> bool:
         """Whether it is a judgement, which --keep overrules."""
-        return self.cause not in (Cause.SITE, Cause.OWNER)
+        return self.cause not in (Cause.SITE, Cause.HIDDEN, Cause.OWNER)
+
+    @property
+    def hides(self) -> bool:
+        """Whether the site keeps from Google what it shows to visitors."""
+        return self.cause is Cause.HIDDEN
 
     # Either
     ROBOTS = "robots", Cause.SITE, "blocked by robots.txt"
-    GOOGLEBOT = "googlebot", Cause.SITE, "closed to Google by robots.txt"
+    GOOGLEBOT = "googlebot", Cause.HIDDEN, "closed to Google by robots.txt"
     TOO_LONG = "too-long", Cause.SITE, "URL too long"
     EXCLUDED = "excluded", Cause.OWNER, "excluded by an option"
     GONE = "gone", Cause.SITE, "not found"
-    NOINDEX = "noindex", Cause.SITE, "noindex"
+    NOINDEX = "noindex", Cause.HIDDEN, "noindex"
     # Pages
     LIMIT = "limit", Cause.OWNER, "past --max-pages or --max-depth"
     TRAP = "trap", Cause.JUDGED, "one of endless pages with nothing new"
@@ -94,7 +100,7 @@ class Reason(StrEnum):
     TOO_BIG = "too-big", Cause.SITE, "too large"
     NOT_HTML = "not-html", Cause.SITE, "not a web page"
     LOGIN = "login", Cause.SITE, "behind the login"
-    NOIMAGEINDEX = "noimageindex", Cause.SITE, "noimageindex"
+    NOIMAGEINDEX = "noimageindex", Cause.HIDDEN, "noimageindex"
     DUPLICATE = "duplicate", Cause.ELSEWHERE, "duplicate of another page"
     NO_PICTURES = "no-pictures", Cause.ELSEWHERE, "no pictures"
     ACTION = "action", Cause.JUDGED, "link that changes something, such as add to cart"

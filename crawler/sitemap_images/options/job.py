@@ -95,7 +95,7 @@ class Job(Options):
         """The job's site, once its root is known. A folder is read at its public address."""
         public = None if self.is_folder else self.public_url
         ignored = tuple(name for names in self.ignore_param for name in names.replace(",", " ").split())
-        return Site(root, public or "", self.image_host, ignored, has_public_rules=bool(self.robots_file))
+        return Site(root, public or "", self.image_host, ignored, bool(self.robots_file), self.has_credentials)
 
     def _with_paths(self) -> Self:
         if self.is_local and self.command not in REPORTING:

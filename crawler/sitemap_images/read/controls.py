@@ -12,6 +12,7 @@ from msgspec import Struct
 from sitemap_images.read.document import Document, Element
 from sitemap_images.read.head import is_inside
 from sitemap_images.read.selectors import Matcher
+from sitemap_images.rules import actions
 
 MAX_LABEL = 80  # characters; a longer text is no control's
 _MAX_WORDS = 7
@@ -50,16 +51,10 @@ _NO_PICTURES = _any_word(
     r"comment\w*|komment\w+|coment\w+|replies|reviews|filt\w+|options|details|info\w*|text|descri\w+|tags|categories"
     r"|bewertungen|avis|reseñas|opiniones|avaliações|recensioni"
 )
-_ACTS = _any_word(
-    r"cart|basket|buy|checkout|pay|delete|remove|discard|(?:un)?subscribe|send|submit|publish|confirm|vote|donate"
-    r"|(?:log|sign) ?(?:in|out|up|off)|register|wishlist|warenkorb|kaufen|bestellen|löschen|entfernen|hinzufügen"
-    r"|abonn\w+|senden|a[bn]melden|panier|acheter|commander|ajouter|supprimer|envoyer|carrito|cesta|comprar|añadir"
-    r"|agregar|eliminar|enviar|suscrib\w+|carrello|acquista|aggiungi|elimina|carrinho|adicionar|excluir|winkelwagen"
-    r"|kopen|toevoegen|verwijder\w*|koszyka?|kup|dodaj|usuń|корзин\w|купить|добавить|удалить"
-    r"|\S*(?:购物车|購物車|删除|カート|削除|장바구니|삭제)\S*"
-)
+_ACTING = f"{actions.LOGOUT}|{actions.DESTROY}|{actions.ADD}|{actions.COMMIT}|{actions.CART}"
+_ACTS = re.compile(rf"(?<![a-zà-žа-я])(?:{_ACTING})(?![a-zà-žа-я])")  # some languages put no space between words
 # These are harmless as the name of a tab: "Book cover", "Close-up".
-_MAY_ACT = _any_word(r"add|order|post|like|follow|save|book|reserve|apply|accept|agree|allow|download|upgrade|claim")
+_MAY_ACT = _any_word(f"{actions.CHANGE}|{actions.MAY_COMMIT}")
 _HIDES = _any_word(r"less|fewer|hide|close|prev|previous|weniger|moins|menos|meno|minder|mniej")
 _NEXT = _any_word(
     r"next|forward|weiter|nächste[rs]?|vor|suivante?|siguiente|próxim[oa]|seguinte|successiv[oa]|avanti|volgende"
@@ -70,7 +65,7 @@ _SLIDE = _any_word(r"slide|image|(?:ph|f)oto|picture|page|folie|bild|seite|diapo
 
 # The words of ids, classes and the names of attributes.
 _MARKED_MORE = _any_word(r"(?:load|show|view|see) ?more|more (?:btn|button|posts|products|photos)")
-_MARKED_ACTS = _any_word(r"cart|basket|checkout|buy|delete|remove|wishlist|(?:un)?subscribe|submit|logout|vote|like")
+_MARKED_ACTS = _any_word(f"{_ACTING}|like")
 _MARKED_NEXT = _any_word(r"next|(?:arrow|chevron) right|right arrow")
 _MARKED_STEPS = _any_word(r"checkout|wizard|steps?|stepper|survey|quiz|booking")
 _MARKED_TAB = _any_word(r"tab|tabs|tablinks?|tablist")

@@ -40,11 +40,6 @@ from sitemap_images.site import Site
 VERSION = 3
 GOOGLEBOT_READS = 2 * 1024 * 1024
 
-_CHALLENGE = re.compile(
-    r"just a moment|attention required! \| cloudflare|one moment, please|checking your browser|ddos-guard"
-    r"|pardon our interruption|robot challenge screen|vercel security checkpoint|making sure you're not a bot",
-    re.I,
-).match
 _FEW_LINKS = 3  # a challenge has no menu
 _IS_CODE = re.compile(r"$|module|.*(?:java|ecma)script").match
 _MAX_REMEMBERED_SCRIPT = 64 * 1024
@@ -85,12 +80,11 @@ def read(reading: Reading) -> Facts:
     encoding, source = as_utf8(reading.content_type, reading.body)
     document = Document(source, for_parsel=bool(reading.extractor))
     served = _read_served(document, encoding, reading, facts, robots)
-    facts.pictures = mentions.pictures(served.found)
     if reading.rendered is not None:
         document = Document(reading.rendered, for_parsel=bool(reading.extractor))
         _add_rendered(document, reading, served, facts, robots)
     facts.pairs, facts.proofs = candidates.propose(facts.pictures), spellings.proofs(facts.pictures)
-    links.finish(facts)
+    links.finish(facts, reading.site)
     facts.noindex, facts.noimageindex, facts.nofollow = robots.noindex, robots.noimageindex, robots.nofollow
     facts.unavailable_after = robots.unavailable_after
     if not all(map(reading.site.names, facts.scripts + facts.stylesheets)):
@@ -127,17 +121,27 @@ def _read_served(document: Document, encoding: str, reading: Reading, facts: Fac
     for background in styles.applied(rules, matcher):
         markup.add_background(background)
 
-    title = visible.title(document)
-    facts.challenge = len(targets) <= _FEW_LINKS and bool(_CHALLENGE(title))
-    facts.not_found = visible.says_not_found(document, title, reading.url)
+    headlines = visible.Headlines(document, reading.url)
     facts.shell = runs_code and not targets and visible.is_blank(document)
     facts.hides_pictures = controls.hides_pictures(document, reading.click)
-    facts.shape = _shape(title, targets, markup)
+    facts.shape = _shape(headlines.title, targets, markup)
     if reading.template:
         facts.template = _template(document, reading.url, facts.scripts)
     narrowing.mark(markup.found, matcher, reading.within, reading.without)
     _extract(reading, markup)
+    facts.pictures = mentions.pictures(markup.found)
+    _read_headlines(headlines, facts)
+    facts.challenge = len(targets) <= _FEW_LINKS and headlines.say_challenge(has_pictures=_has_pictures(facts))
     return markup
+
+
+def _read_headlines(headlines: visible.Headlines, facts: Facts) -> None:
+    facts.name, facts.not_found = headlines.name, headlines.say_not_found(has_pictures=_has_pictures(facts))
+
+
+def _has_pictures(facts: Facts) -> bool:
+    """Whether it shows more than a logo and icons."""
+    return any(each.is_shown and each.may_count and not each.sign for each in facts.pictures)
 
 
 def _read_outline(document: Document, resolver: Resolver, facts: Facts, robots: Directives) -> dict[str, str]:
@@ -222,13 +226,14 @@ def _add_rendered(document: Document, reading: Reading, served: Markup, facts: F
     stylesheets, script_urls = list(facts.stylesheets), list(facts.scripts)
     resolver = Resolver(reading.site, head.base(document, reading.url))
     markup = _read_markup(document, resolver, _read_outline(document, resolver, facts, robots), reading, facts)
-    facts.not_found = visible.says_not_found(document, visible.title(document), reading.url)
+    headlines = visible.Headlines(document, reading.url)
     narrowing.mark(markup.found, Matcher(document), reading.within, reading.without)
     _extract(reading, markup)
     served.add_rendered(markup.found)
     facts.pictures = mentions.pictures(served.found)
+    _read_headlines(headlines, facts)
     facts.stylesheets, facts.scripts, facts.rendered = stylesheets, script_urls, True
-    links.finish(facts)
+    links.finish(facts, reading.site)
     facts.gained = not known.issuperset(facts.links) or any(
         picture.may_count and known.isdisjoint(fold.keys([picture])) for picture in facts.pictures
     )

@@ -1,7 +1,8 @@
 """What a visitor reads on a page: its title, its heading and its text."""
 
 import re
-from itertools import islice
+from collections.abc import Callable
+from itertools import chain, islice
 
 from lxml import etree
 
@@ -45,6 +46,11 @@ _SAYS_NOT_FOUND = re.compile(rf"(?>{_ASIDE} )*+(?:{_NOT_FOUND})(?> {_ASIDE})*+|{
 _ECHO = re.compile(r"(?<!\S)/\S+").sub  # of the path that was asked for
 _TITLE_PARTS = re.compile(r"\s[-–—•·/»«~]\s|[|｜]|::|[:,]\s(?=(?i:page|error|404))").split
 _SLUG = re.compile(r"/(?!(?:errors?|pages?|static|html|\w\w(?:-\w\w)?)/)[^/?]+/([^/?.]+)(?:/|\.html?)?$").search
+_CHALLENGE = re.compile(
+    r"just a moment|attention required|one moment please|checking your browser.*|ddos guard|pardon our interruption"
+    r"|robot challenge screen|vercel security checkpoint|making sure you re not a bot"
+).fullmatch
+_HIDING_CLASS = re.compile(r"(?<!\S)(?:(?:is-)?hid(?:e|den)|d-none)(?!\S)").search
 _WORDS = re.compile(r"\w+").findall
 
 
@@ -55,20 +61,56 @@ def title(document: Document) -> str:
     return ""
 
 
-def says_not_found(document: Document, title: str, url: str) -> bool:
-    """Whether the title or the main heading says only that there is no such page."""
-    headings = [each for each in islice(document.elements("h1"), _MAX_HEADINGS) if not _is_hidden(each)]
-    main = [each for each in headings if not is_inside(each, "nav", "footer") and each.find(".//a") is None]
-    said = [
-        words for each in main if (words := _words(etree.tostring(each, method="text", encoding=str, with_tail=False)))
-    ]
-    if said and all(_is_refusal(words, url) for words in said):
-        return True
-    # An article about such errors has a heading that goes on.
-    return any(
-        _is_refusal(part, url) and not any(part in words and not _is_refusal(words, url) for words in said)
-        for part in map(_words, _TITLE_PARTS(title[:_MAX_HEADING_LENGTH]))
-    )
+class Headlines:
+    """What a page calls itself."""
+
+    def __init__(self, document: Document, url: str) -> None:
+        self._url, self.title = url, title(document)
+        self._title_parts = [_words(part) for part in _TITLE_PARTS(self.title[:_MAX_HEADING_LENGTH])]
+        self._document = document
+        self._main = self._headings("h1")
+
+    @property
+    def name(self) -> int:
+        return records.fingerprint("\n".join([self.title, *self._main]))
+
+    def say_not_found(self, *, has_pictures: bool) -> bool:
+        if self._title_says(self._is_refusal, has_pictures=has_pictures):
+            return True
+        if not self._main or not all(map(self._is_refusal, self._main)):
+            return False
+        # Unless it is the empty state of a hidden search, beside a heading that the title repeats.
+        return not (has_pictures and any(words in self._title_parts for words in self._headings("h2")))
+
+    def say_challenge(self, *, has_pictures: bool) -> bool:
+        return self._title_says(_CHALLENGE, has_pictures=has_pictures)
+
+    def _title_says(self, is_notice: Callable[[str], object], *, has_pictures: bool) -> bool:
+        """A title is no verdict over a real page, nor where the heading goes on, as in an article on such errors."""
+        if not (said := list(filter(is_notice, self._title_parts))):
+            return False
+        headings = self._main or self._headings("h2")
+        if any(map(is_notice, headings)):
+            return True
+        return not (has_pictures and headings) and not any(part in words for part in said for words in headings)
+
+    def _is_refusal(self, words: str) -> bool:
+        if not _SAYS_NOT_FOUND(words):
+            return False
+        slug = _SLUG(urls.path_and_query(self._url))
+        return not slug or _words(slug[1]) != words  # a post or a product may be called "Not Found"
+
+    def _headings(self, tag: str) -> list[str]:
+        """The words of those that are the page's own: not hidden, not the site's name, and not just a number."""
+        found = []
+        for each in islice(self._document.elements(tag), _MAX_HEADINGS):
+            if not (_is_hidden(each) or is_inside(each, "nav", "footer", "aside") or self._leads_away(each)):
+                found.append(_words(etree.tostring(each, method="text", encoding=str, with_tail=False)))
+        return [words for words in found if words and not words.isdigit()]
+
+    def _leads_away(self, heading: Element) -> bool:
+        link = next(chain(heading.iter("a"), heading.iterancestors("a")), None)
+        return link is not None and urls.resolve(self._url, link.get("href", "")) != self._url
 
 
 def is_blank(document: Document) -> bool:
@@ -103,20 +145,11 @@ def _words(text: str) -> str:
     return " ".join(_WORDS(_ECHO("", text.strip()[:_MAX_HEADING_LENGTH]).lower()))
 
 
-def _is_refusal(words: str, url: str) -> bool:
-    if words == "404":  # which may also be the number of a photo or a room
-        path = urls.path_and_query(url)
-        return "404" not in path or path.startswith("/404.")
-    if not _SAYS_NOT_FOUND(words):
-        return False
-    slug = _SLUG(urls.path_and_query(url))
-    return not slug or _words(slug[1]) != words  # a post or a product may be called "Not Found"
-
-
 def _is_hidden(element: Element) -> bool:
     return any(
         each.tag in _NOT_TEXT
         or each.get("hidden") is not None
+        or _HIDING_CLASS(each.get("class", ""))
         or "display:none" in each.get("style", "").replace(" ", "")
         for each in (element, *element.iterancestors())
     )

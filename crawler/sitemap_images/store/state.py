@@ -136,6 +136,10 @@ class State:
     def urls(self) -> Iterator[str]:
         return (url for (url,) in self.db.execute("SELECT url FROM pages WHERE run = ?", (self.run,)))
 
+    def with_facts(self) -> Iterator[str]:
+        query = "SELECT url FROM pages WHERE run = ? AND digest"
+        return (url for (url,) in self.db.execute(query, (self.run,)))
+
     def count_paths(self) -> int:
         path = "substr(url, 1, instr(url || '?', '?'))"
         query = f"SELECT count(DISTINCT rtrim({path}, '?')) FROM pages WHERE run = ? AND reason IS NULL"

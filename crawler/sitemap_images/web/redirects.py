@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from sitemap_images import urls
+from sitemap_images.rules import actions
 from sitemap_images.web.messages import Blocked, Fetch, PermanentError, Request, Response
 
 MAX_REDIRECTS = 5
@@ -26,8 +27,9 @@ async def follow(
         if hops == MAX_REDIRECTS:
             problem = "it redirects to itself" if url == response.url else f"more than {MAX_REDIRECTS} redirects"
             raise TooManyRedirects(f"{problem}, to set a cookie (see --cookies)" if sets_cookie else problem, response)
-        if urls.acts(url, nonces=False):  # a signed file has a token too
-            raise Blocked("it redirects to a link that acts")
+        is_same_place = urls.path_and_query(url).rstrip("/") == urls.path_and_query(request.url).rstrip("/")
+        if actions.may_act(url) and not (is_same_place or urls.is_image_file(url)):
+            raise Blocked("it redirects to a link that changes something")
         sets_cookie |= "Set-Cookie" in response.headers
         response, hops = await fetch(replace(request, url=url)), hops + 1
     return response

@@ -14,7 +14,8 @@ GOOGLEBOT_IMAGE = ("googlebot-image", "googlebot", "*")
 
 _LINE = re.compile(
     r"[ \t]*+(?:(?P<agent>user[- ]?agent)|(?P<allow>allow)|(?P<disallow>dis{1,2}al{1,2}[oa]w|diasllow)"
-    r"|(?P<sitemap>site-?map)|(?P<delay>crawl[- ]delay))(?:[ \t]*+:|[ \t])",
+    r"|(?P<sitemap>site-?map)|(?P<delay>crawl[- ]delay))"
+    r"[^\s:#]*+(?:[\w \t]*+:(?!//)|[ \t])",  # Google takes any key that starts with a known one
     re.I,
 )
 _TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")

@@ -6,6 +6,7 @@ from functools import cache, partial
 from msgspec import msgpack
 from msgspec.structs import replace
 
+from sitemap_images import urls
 from sitemap_images.auditing.collect.downloads import MAX_AT_ONCE, Downloader, Judge
 from sitemap_images.auditing.collect.pictures import CSS, UNSEEN, Survey
 from sitemap_images.auditing.findings import UNUSABLE, Kind
@@ -107,8 +108,8 @@ class Finder:
 
 def _real_src(picture: Picture) -> str:
     """The smallest size of it that is some element's `src`, and no placeholder."""
-    found = (each.url for each in reversed(picture.sightings) if each.source is Source.SRC and not each.is_stand_in)
-    return next(found, "")
+    plain = (each for each in reversed(picture.sightings) if each.source is Source.SRC)
+    return next((each.url for each in plain if not each.is_stand_in or urls.is_photo(each.url)), "")
 
 
 def _is_lazy_hero(hero: Box, tag: Tag, loadable: list[str], facts: Facts) -> bool:

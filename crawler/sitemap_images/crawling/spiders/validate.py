@@ -21,6 +21,7 @@ from sitemap_images.read.assets import FIRST_BYTES, probe
 from sitemap_images.read.directives import canonical
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.page import Reading
+from sitemap_images.rules import actions
 from sitemap_images.site import Site
 from sitemap_images.sitemap.parse import BadSitemap, entries
 from sitemap_images.sitemap.rules import Rule
@@ -121,7 +122,7 @@ class ValidateSpider(SiteSpider):
         site = self.job.site_at(urls.origin(row.page) + "/")
         if not site.admits(row.url):
             return None, "outside --image-host"
-        if row.type != _IMAGE and urls.acts(row.url):
+        if row.type != _IMAGE and actions.of(row.url, has_credentials=site.has_credentials) is actions.Act.SURELY:
             return Rule.PAGE_ACTS, ""
         rules = await self.web.robots.get(urls.origin(row.url))
         if not rules.allows(row.url, GOOGLEBOT_IMAGE if row.type == _IMAGE else GOOGLEBOT):

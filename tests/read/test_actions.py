@@ -1,6 +1,7 @@
 import pytest
 
-from sitemap_images import urls
+from sitemap_images.rules import actions
+from sitemap_images.rules.actions import Act
 
 ACTIONS = """
 /?add-to-cart=10  /shop/?orderby=price&add_to_wishlist=3  /cart/?remove_item=ab12  /post?_wpnonce=1a2b3c4d5e
@@ -31,13 +32,45 @@ PAGES = """
 /blog/delete/  /blog/delete/page/2/  /products/add  /product/remove/  /products/clear-bag  /blog/wishlist-update  /add-2
 /vote-2024/  /election/2024/vote  /gallery/12?token=Zx81kQp0aLm3Vb7Ty2Rw  /like-a-bag  /?renonce=1  /?s=add-to-cart
 """
+# Only a word speaks against these.
+WORDS = """
+/services/tattoo/remove  /cleaning/trash-bag  /collections/stadium/products/clear-bag  /waste/trash-cart  /logout
+/resor/2023/del/2  /hair/remove/2  /unsubscribe
+"""
+ROUTES = """
+/cart/add  /cart/clear  /basket/add/12/  /AddToCart.aspx?p=1  /wishlist/index/add/product/7/  /posts/3/delete
+/photos/12/like  /delete.php?id=3  /in-den-warenkorb/5  /ajouter-au-panier?p=1  /unsubscribe/8f3a9c1d7e5b2f40a1
+"""
 
 
-@pytest.mark.parametrize("path", ACTIONS.split())
-def test_actions(path):
-    assert urls.acts("https://shop.test" + path)
+def act(path, has_credentials=False):
+    return actions.of("https://delete.test" + path, has_credentials=has_credentials)
+
+
+@pytest.mark.parametrize("path", ACTIONS.split() + WORDS.split() + ROUTES.split())
+def test_with_credentials_a_word_is_enough(path):
+    assert act(path, has_credentials=True)
 
 
 @pytest.mark.parametrize("path", PAGES.split())
 def test_pages(path):
-    assert not urls.acts("https://delete.test" + path)
+    assert not act(path, has_credentials=True)
+
+
+@pytest.mark.parametrize("path", [*WORDS.split(), "/resor/2023/del-2/", "/blog/2020/05/vote/"])
+def test_without_credentials_a_word_is_not(path):
+    assert not act(path)
+
+
+@pytest.mark.parametrize("path", ROUTES.split())
+def test_a_route_acts_until_the_owner_says_otherwise(path):
+    assert act(path) is Act.BY_WORDS
+
+
+@pytest.mark.parametrize("path", ["/?add-to-cart=10", "/p?_wpnonce=1a2b3c", "/basket.php?action=add&item=3"])
+def test_a_command_or_a_nonce_is_sure(path):
+    assert act(path) is Act.SURELY
+
+
+def test_with_credentials_so_is_a_logout():
+    assert act("/logout", has_credentials=True) is Act.SURELY
