@@ -1,5 +1,6 @@
 import gzip
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -109,3 +110,13 @@ def shop(site):
         site.fallback = lambda request: Answer(f'<img src="{request.path}.jpg">')
 
     return make
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For the pages that we write."""
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)

@@ -1,6 +1,7 @@
-"""The site of the states in store/format1/, and how they were made:
+"""The site of the states in store/format1/ and store/format2/, and how they were made:
 
-python tests/old_site.py PATH/TO/0.1.0/sitemap-images
+python tests/old_site.py PATH/TO/0.1.0/sitemap-images 1
+python tests/old_site.py PATH/TO/0.2.0/sitemap-images 2
 """
 
 import sqlite3
@@ -13,7 +14,7 @@ from pathlib import Path
 from servers import png
 
 ADDRESS = "https://example.com/"
-DUMPS = Path(__file__).parent / "store" / "format1"
+DUMPS = Path(__file__).parent / "store"
 POSTS = 24
 
 
@@ -43,28 +44,34 @@ def make(folder, *, edited):
         )
 
 
-def restore(command, state, site, out):
+def restore(command, state, site, out, format=1):
     state.parent.mkdir(parents=True, exist_ok=True)
-    script = (DUMPS / f"{command}.sql").read_text().replace("$SITE", str(site)).replace("$OUT", str(out))
+    script = (
+        (DUMPS / f"format{format}" / f"{command}.sql").read_text().replace("$SITE", str(site)).replace("$OUT", str(out))
+    )
     with closing(sqlite3.connect(state)) as db:
         db.executescript(script)
 
 
-def _dump(command, state, site, out):
+def _dump(command, state, site, out, format):
     with closing(sqlite3.connect(state)) as db:
+        if format != "1":  # so that the paths in it can be replaced
+            db.executescript("UPDATE outputs SET record = CAST(record AS TEXT); UPDATE checksum SET digest = NULL")
         names = ("page_size", "application_id", "user_version", "journal_mode")
         lines = [f"PRAGMA {name} = {db.execute(f'PRAGMA {name}').fetchone()[0]};" for name in names]
         script = "\n".join([*lines, *db.iterdump(), ""])
-    (DUMPS / f"{command}.sql").write_text(script.replace(str(site), "$SITE").replace(str(out), "$OUT"))
+    (DUMPS / f"format{format}" / f"{command}.sql").write_text(
+        script.replace(str(site), "$SITE").replace(str(out), "$OUT")
+    )
 
 
-def _main(program, folder):
+def _main(program, format, folder):
     site, out = folder / "site", folder / "out"
 
     def run(command, *options):
         state = folder / f"{command}.db"
         subprocess.run([program, command, site, "--public-url", ADDRESS, "--out", out, "--state", state, *options])
-        _dump(command, state, site, out)
+        _dump(command, state, site, out, format)
 
     make(site, edited=False)
     run("crawl")
@@ -76,4 +83,4 @@ def _main(program, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        _main(sys.argv[1], Path(temporary).resolve())
+        _main(*sys.argv[1:], Path(temporary).resolve())

@@ -144,6 +144,26 @@ def twins(origin: str) -> list[str]:
     return [f"{scheme}://{www}{bare}" for scheme in ("https", "http") for www in ("", "www.")]
 
 
+def is_same_site(url: str, other: str) -> bool:
+    """Whether two URLs have one origin, but for https and www. Another scheme has another port."""
+    if origin(url) in twins(origin(other)):
+        return True
+    hosts = {host(each).removeprefix("www.") for each in (url, other)}
+    return len(hosts) == 1 and url.startswith("https:") != other.startswith("https:")
+
+
+def is_below(url: str, folder: str) -> bool:
+    """Whether a URL is in a folder of the same site."""
+    resolved = absolute(url)
+    if not resolved or not is_same_site(resolved, folder):
+        return False
+    return path_and_query(resolved).startswith(path_and_query(folder))
+
+
+def is_same_url(url: str, other: str) -> bool:
+    return is_same_site(url, other) and path_and_query(url) == path_and_query(other)
+
+
 def is_image_file(reference: str) -> bool:
     """Whether the path ends in the extension of an image format."""
     stem, _, extension = reference.partition("?")[0].partition("#")[0].rpartition(".")

@@ -149,7 +149,8 @@ def test_each_planted_fault_is_found_and_nothing_else(site, cdn, serve, audit):
 
 
 def test_a_clean_site_has_no_findings(site, serve, audit):
-    sized = f"{serve('/wp-content/uploads/owl-400x300.jpg')} 400w, {serve('/wp-content/uploads/owl.jpg', picture(size=(2000, 1500)))} 2000w"
+    large = serve("/wp-content/uploads/owl.jpg", picture(size=(2000, 1500)))
+    sized = f"{serve('/wp-content/uploads/owl-400x300.jpg')} 400w, {large} 2000w"
     markup = {
         "/wp-content/uploads/owl.jpg": img("/wp-content/uploads/owl-400x300.jpg", alt="Owl", srcset=sized),
         "/full.jpg": f'<a href="{serve("/full.jpg", picture() + bytes(900_000))}">{img(serve("/thumb.jpg"))}</a>',

@@ -1,15 +1,13 @@
 import json
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from auditing.samples import LICENCE, img, links, photo, picture, xmp
 from search_console_mock import SearchConsole
 from sitemap_images import Failed
 from sitemap_images.auditing.report import page as packing
 
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 MARKUP = "</script><img src=x onerror=alert(1)><b id=planted>"
 WIDTHS = pytest.mark.parametrize("width", [1280, 320], ids=["desktop", "phone"])
 # The elements on show whose text is clipped, or that reach out of the window.
@@ -18,12 +16,6 @@ CUT_OFF = """[...document.querySelectorAll("body *")]
     .filter((each) => (each.clientWidth && each.scrollWidth > each.clientWidth + 1)
         || each.getBoundingClientRect().right > innerWidth + 1)
     .map((each) => each.outerHTML.slice(0, 80))"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
 
 
 @pytest.fixture

@@ -158,7 +158,9 @@ def test_a_link_that_is_named_like_an_image_may_be_a_page(site, crawl):
         "/coast/tern.jpg": ["/tern.jpg"],
     }
     assert crawl().listed == expected
-    assert site.paths.count("/plain.jpg") == 1
+    site.requests.clear()
+    assert crawl().listed == expected
+    assert site.paths.count("/coast/heron.jpg") == 1
 
 
 @pytest.mark.parametrize(

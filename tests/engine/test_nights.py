@@ -123,3 +123,38 @@ def test_nothing_is_lost_and_a_good_night_equals_a_fresh_crawl(
             with suppress(Failed):
                 crawl(**{"time": {"max_time": chance.uniform(0.01, 0.1)}, "pages": {"max_pages": 10}}.get(kind, {}))
         assert before & gallery.shown <= listed(), (night, kind, gallery.faulty)
+
+
+def relaunch(gallery):
+    """A splash page, and only a few of the old pages."""
+    gallery.pages, gallery.orphans, gallery.slides = dict(list(gallery.pages.items())[:3]), {}, []
+    gallery.site.page("/", f'<h1>New</h1><img src="{gallery.hero}">' + gallery.links("/"))
+
+
+def empty_most_pages(gallery):
+    gallery.pages |= {page: [] for page in list(gallery.pages)[5:]}
+
+
+def turn_over(gallery):
+    gallery.pages = {f"/next{n}": [next(gallery.names)] for n in range(PAGES)}
+
+
+@pytest.mark.parametrize("change", [relaunch, empty_most_pages, turn_over, Gallery.edit])
+def test_after_any_faults_a_site_that_stays_well_is_published_in_15_days(site, crawl, clock, monkeypatch, change):
+    monkeypatch.setattr(retries, "PAUSES", (0, 0, 0))
+    chance = random.Random(change.__name__)
+    gallery = Gallery(site, chance)
+    crawl()
+    for _ in range(3):
+        clock(chance.choice([1, 1, 20]))
+        gallery.break_some(chance.choice([5, 40]))
+        with suppress(Failed):
+            crawl()
+    gallery.break_some(0)
+    change(gallery)
+    for days in (1, 1, 1, 12):  # the first of them is day 0
+        clock(days)
+        with suppress(Failed):
+            crawl()
+    clock(1)
+    assert {(page, image) for page, images in crawl().listed.items() for image in images} == gallery.shown

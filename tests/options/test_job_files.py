@@ -97,6 +97,15 @@ out = "report"
 def test_only(job_file, only, picked):
     jobs = job_files.load(job_file(JOBS)).named
     assert [job.name for _, job in jobs[:2]] == ["sitemap-images.xml", "blog.xml"]
-    assert [name for name, _ in job_files.picked(jobs, only)] == picked
+    assert [name for name, _ in job_files.load(job_file(JOBS), only).named] == picked
     with pytest.raises(UsageError, match=r"The jobs are Shop, blog\.xml"):
-        job_files.picked(jobs, ["shpo"])
+        job_files.load(job_file(JOBS), ["shpo"])
+
+
+@pytest.mark.parametrize("other", ['site = "b.test"\nauth = "${UNSET}"', 'site = "${UNSET}"\nout = "${UNSET}"'])
+def test_only_needs_no_other_jobs_variables(job_file, other):
+    path = job_file(f'[[job]]\nsite = "a.test"\n[[job]]\nname = "b"\n{other}')
+    assert [job.site for job in job_files.load(path, ["a.test"]).jobs] == ["https://a.test/"]
+    for only in (["b"], []):
+        with pytest.raises(UsageError, match="job 2: the environment variable UNSET is not set"):
+            job_files.load(path, only)

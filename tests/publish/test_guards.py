@@ -1,8 +1,9 @@
+from contextlib import nullcontext
+
 import pytest
 
 from servers import Answer, Site
-from sitemap_images import Failed
-from sitemap_images.publish import guards
+from sitemap_images import Failed, urls
 from sitemap_images.web import retries
 
 
@@ -70,8 +71,11 @@ def test_a_small_fall_passes(shop, crawl):
         pytest.param([(0, 70), (1, 70), (1, 70)], True, id="three-nights"),
         pytest.param([(0, 70), (0, 70), (0, 70), (1, 70)], False, id="too-soon"),
         pytest.param([(0, 70), (5, 70)], False, id="too-few"),
-        pytest.param([(0, 70), (1, 55), (1, 70)], False, id="disagreeing"),
+        pytest.param([(0, 70), (1, 55), (1, 70)], True, id="disagreeing"),
         pytest.param([(0, 40), (1, 40), (1, 40), (1, 40)], False, id="over-half"),
+        pytest.param([(0, 40), (13, 40), (2, 45)], True, id="over-half-for-two-weeks"),
+        pytest.param([(0, 70), (20, 40)], False, id="a-small-fall-starts-no-clock-for-a-great-one"),
+        pytest.param([(0, 40), (1, 40), (1, 70)], False, id="nor-the-other-way"),
     ],
 )
 def test_a_lasting_fall(shop, crawl, clock, nights, accepted):
@@ -119,7 +123,7 @@ def test_another_host_is_refused_before_it_is_crawled(site, shop, crawl):
     ],
 )
 def test_https_and_www_are_the_same_site(url, same):
-    assert guards.is_same_site(url, "http://example.com/") == same
+    assert urls.is_same_site(url, "http://example.com/") == same
 
 
 @pytest.mark.parametrize("lost_state", [False, True])
@@ -174,3 +178,63 @@ def test_one_failing_page_does_not_hold_up_a_small_site(site, shop, crawl):
     site.page("/p0", status=403)
     site.page("/p1", '<img src="/new.jpg">')
     assert crawl().listed == {"/p0": ["/p0.jpg"], "/p1": ["/new.jpg"]}
+
+
+def test_a_turnover_is_published_on_its_third_night_with_a_notice(site, shop, crawl, clock):
+    shop(20)
+    crawl()
+    site.page("/", "".join(f'<a href="/q{n}">x</a>' for n in range(20)))
+    for _ in range(2):
+        with pytest.raises(Failed, match="3 runs over 48 hours"):
+            crawl()
+        clock(1)
+    assert crawl().summary.warnings[0].startswith("Published, as the site has shown this")
+
+
+def test_pages_that_never_had_a_picture_refuse_no_night(site, shop, crawl):
+    shop(2)
+    notes = [f"/note{n}" for n in range(9)]
+    site.page("/p0", '<img src="/p0.jpg">' + "".join(f'<a href="{note}">x</a>' for note in notes))
+    for status in (200, 500):
+        for note in notes:
+            site.page(note, f'{note}<a href="/p1">x</a>', status)
+        night = crawl()
+    assert (night.summary.failed, len(night.listed)) == (9, 2)
+
+
+def test_a_night_cut_by_max_pages_keeps_what_it_did_not_reach(site, shop, crawl, clock):
+    def home(*numbers):
+        site.page("/", "".join(f'<a href="/p{n}">x</a>' for n in numbers))
+
+    shop(6)
+    crawl(max_pages=7)
+    home(8, 9, *range(6))
+    assert len(crawl(max_pages=7).listed) == 8
+    clock(15)
+    assert len(crawl(max_pages=7).listed) == 6
+    assert len(crawl(max_pages=4).listed) == 3
+
+
+@pytest.mark.parametrize(("path", "heals"), [("/en/", True), ("/login", False)])
+def test_a_login_box_is_believed_in_the_end_and_a_login_page_never(site, shop, crawl, clock, path, heals):
+    shop(5)
+    menu = "".join(f'<a href="/p{n}">x</a>' for n in range(5))
+    site.page("/", f'<img src="/old.jpg">{menu}')
+    crawl()
+    site.page(path, f'<img src="/new.jpg"><input type="password">{menu}')
+    site.redirect("/", path, 302)
+    with pytest.raises(Failed, match="login"):
+        crawl()
+    clock(15)
+    with nullcontext() if heals else pytest.raises(Failed, match=r"(?s)never published by itself.*--cookies"):
+        assert crawl().listed[path] == ["/new.jpg"]
+
+
+def test_a_dead_host_is_believed_in_the_end_and_stays_so(site, cdn, crawl, clock):
+    site.page("/", "".join(f'<img src="{cdn.url(f"/{n}.jpg")}" width="900">' for n in range(8)))
+    crawl()
+    cdn.routes |= {f"/{n}.jpg": Answer(status=404) for n in range(8)}
+    with pytest.raises(Failed, match="404 or 410"):
+        crawl()
+    clock(15)
+    assert [crawl().summary.published for _ in range(2)] == [True, True]

@@ -1,4 +1,4 @@
-"""States that 0.1.0 wrote: see old_site.py."""
+"""States that 0.1.0 and 0.2.0 wrote: see old_site.py."""
 
 import hashlib
 import json
@@ -25,16 +25,21 @@ def folder(tmp_path):
     return site
 
 
+@pytest.fixture(params=[1, 2], ids=["0.1.0", "0.2.0"])
+def format(request):
+    return request.param
+
+
 @pytest.fixture
-def night(folder, out, tmp_path, cdn, clock):
+def night(folder, out, tmp_path, cdn, clock, format):
     """Crawls with the old state at its default place, and gives the summary, the dates and the pages announced."""
     name = hashlib.sha256(f"crawl {folder} {ADDRESS}".encode()).hexdigest()[:10]
     state = tmp_path / "user-state" / "sitemap-images" / f"example.com-{name}.db"
-    old_site.restore("crawl", state, folder, out)
+    old_site.restore("crawl", state, folder, out, format)
     with closing(sqlite3.connect(state)) as db:
         [(dated,)] = db.execute("SELECT found FROM entries WHERE found != ''")
         [(then,)] = db.execute("SELECT max(fetched) FROM pages")
-    clock(max(0, then - time.time()) / 86_400 + 3)
+    clock((then - time.time()) / 86_400 + 3)
     announced = []
 
     def accept(request):
@@ -62,6 +67,19 @@ def test_the_first_night_is_quiet_and_keeps_what_was_due(night, tmp_path):
     assert (tmp_path / "uploaded").exists()
     result, dates, announced = night()
     assert (result.changed, result.pictures_removed, dates, announced) == (False, 0, {"post3.html": night.dated}, [])
+
+
+def test_an_upgrade_that_lists_far_less_says_so(night, format):
+    told = " ".join(night()[0].warnings)
+    assert ("This version lists 50 images, where the last one listed 146" in told) == (format == 1)
+
+
+def test_the_last_publish_stays_among_the_changes(night, command, format):
+    night()
+    publishes = json.loads(command("changes", ADDRESS, "--since", "2000-01-01", "--json").stdout)["publishes"]
+    assert [each["pages"] for each in publishes] == [25, 25]
+    if format == 2:
+        assert [each["url"] for each in publishes[1]["pictures_added"]] == [ADDRESS + "img/added.jpg"]
 
 
 def test_old_files_with_no_state_do_not_trip_the_guard(folder, out):
@@ -102,19 +120,19 @@ def test_a_bad_first_night_is_refused(night, folder, fault):
         night()
 
 
-def test_a_dry_run_and_a_look_leave_the_old_state_as_it_is(night, folder, out, command, tmp_path):
+def test_a_dry_run_and_a_look_leave_the_old_state_as_it_is(night, folder, out, command, tmp_path, format):
     [state] = tmp_path.glob("user-state/*/*.db")
     before = state.read_bytes()
     assert "25 pages" in command("changes", ADDRESS).stdout
     [(_, output)] = jobs.stored_in(state)
-    assert (output.folder, output.publish.pages, output.publish.images) == (str(out), 25, 146)
+    assert (output.folder, output.publish.pages, output.publish.images) == (str(out), 25, {1: 146, 2: 50}[format])
     removed = night(dry_run=True)[0].changes.pictures_removed
-    assert Counter(each.reason for each in removed) == {"icon": 3 * POSTS}
+    assert Counter(each.reason for each in removed) == {1: {"icon": 3 * POSTS}, 2: {}}[format]
     assert state.read_bytes() == before
 
 
-def test_the_last_audit_is_kept(folder, out, tmp_path):
-    old_site.restore("audit", tmp_path / "audit.db", folder, out)
+def test_the_last_audit_is_kept(folder, out, tmp_path, format):
+    old_site.restore("audit", tmp_path / "audit.db", folder, out, format)
     with closing(sqlite3.connect(tmp_path / "audit.db")) as db:
         [(when,)] = db.execute("SELECT value FROM notes WHERE name = 'audited'")
     sitemap_images.audit(folder, public_url=ADDRESS, out=out, state=tmp_path / "audit.db", max_pages=3)

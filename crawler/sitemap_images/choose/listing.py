@@ -135,6 +135,8 @@ class Listing:
         else:
             self._add_images(decided, entry)
             entry.noindex = bool(page.noindex or page.noimageindex)
+        if self._keeps_all:
+            entry.pixels = [published(url) for url in _pixels(decided)]
         if decided.facts.modified:
             entry.lastmod = max(entry.lastmod, decided.facts.modified, key=dates.timestamp)
         if self.job.all_pages:
@@ -215,3 +217,9 @@ class Listing:
         own = {image for image in listed if image not in entry.teasers}
         own.update([each.url for each in entry.sizes + entry.left_out if each.listed_as in own])
         return set(map(sizes.key, own))
+
+
+def _pixels(decided: Decided) -> Iterator[str]:
+    for picture in decided.facts.pictures:
+        if picture.reason is Reason.BEACON or not {picture.width, picture.height}.isdisjoint((0, 1)):
+            yield picture.sightings[0].url

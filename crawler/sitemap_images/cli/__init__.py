@@ -35,14 +35,14 @@ _COMMANDS = {
         ("https://example.com/sitemap.xml --out www/maps --sitemap-url https://example.com/maps/",),
     ),
     "changes": _Text(
-        "SITE",
-        "List the pages and pictures that the last publish added and removed.\n\n--out and --state find the job.",
-        ("example.com",),
+        "SITE|JOBS.toml",
+        "List the pages and pictures that a publish added and removed, and why.\n\n--out and --state find the job.",
+        ("example.com", "jobs.toml --only shop --since 7d"),
     ),
     "status": _Text(
         "SITE|JOBS.toml",
         "Show each job's last run, and check that its sitemap is live.\n\n"
-        "Exits with 3 if the run failed, the site does not serve the file, or robots.txt does not name it.",
+        "Exits with 3 if the run failed or is overdue, or if Google cannot get the file.",
         ("example.com", "jobs.toml"),
     ),
     "explain": _Text(
@@ -78,9 +78,10 @@ def group() -> None:
 @click.argument("jobs", metavar="JOBS.toml", type=click.Path(readable=False))
 @click.option("--only", metavar="NAME", multiple=True, help="Run only the job of this name or site. May be repeated.")
 @click.option("--dry-run", is_flag=True, help="Show what the sitemap jobs would change, and run no others.")
+@click.option("--force", is_flag=True, help="Publish even what a job would refuse. Best with --only.")
 @click.option("--quiet", is_flag=True, envvar=variable("quiet"), help="Print nothing unless something is wrong.")
 @click.option("--json", is_flag=True, envvar=variable("json"), help="Print the results as JSON.")
-def run_jobs(jobs: str, only: tuple[str, ...], dry_run: bool, quiet: bool, json: bool) -> None:
+def run_jobs(jobs: str, only: tuple[str, ...], dry_run: bool, force: bool, quiet: bool, json: bool) -> None:
     """Run the jobs in a file, several at a time.
 
     \b
@@ -89,7 +90,7 @@ def run_jobs(jobs: str, only: tuple[str, ...], dry_run: bool, quiet: bool, json:
     """
     from sitemap_images.cli import run
 
-    sys.exit(run.main(jobs, only=only, dry_run=dry_run, quiet=quiet, json=json))
+    sys.exit(run.main(jobs, only=only, dry_run=dry_run, force=force, quiet=quiet, json=json))
 
 
 @group.command()

@@ -18,12 +18,14 @@ from sitemap_images.options.option import PUBLISHING
 from sitemap_images.workers.processes import ProcessWorker
 
 
-def main(path: str, *, only: Sequence[str], dry_run: bool, quiet: bool, json: bool) -> int:
+def main(path: str, *, only: Sequence[str], dry_run: bool, force: bool, quiet: bool, json: bool) -> int:
     try:
-        loaded = job_files.load(path)
-        named = job_files.picked(loaded.named, only)
+        loaded = job_files.load(path, only)
     except UsageError as error:
         return terminal.show(Outcome.of(error), quiet=False, json=json)
+    named = loaded.named
+    if force:
+        named = [NamedJob(name, replace(job, force=job.command in PUBLISHING)) for name, job in named]
     if dry_run:
         named = [NamedJob(name, replace(job, dry_run=True)) for name, job in named if job.command in PUBLISHING]
     os.chdir(loaded.folder)

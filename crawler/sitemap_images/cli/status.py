@@ -9,13 +9,11 @@ from sitemap_images.cli.terminal import table
 from sitemap_images.engine.progress import Progress
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.limits import DEFAULT_NAME
-from sitemap_images.options import job_files
 from sitemap_images.options.job import Job
 from sitemap_images.publish import lookup
 from sitemap_images.publish.search_console import SitemapRecord
 from sitemap_images.publish.status import Status, check_all
 from sitemap_images.publish.times import age
-from sitemap_images.store import jobs
 from sitemap_images.store.jobs import StoredJob
 from sitemap_images.text import count
 
@@ -25,8 +23,7 @@ _ANSWERS = {True: "yes", False: "no", None: ""}
 
 
 def perform(job: Job, progress: Progress | None) -> Outcome:
-    is_job_file = job.is_local and job.site.lower().endswith(".toml")
-    asked = _of_job_file(job) if is_job_file else _of_site(job)
+    asked = _of_job_file(job) if job.is_job_file else _of_site(job)
     check_all(asked)
     found = [status for status, _, _ in asked]
     lines = [table(("Job", "Last run", "Age", "Pages", "Pictures", "Live", "In robots.txt"), map(_row, found))]
@@ -60,18 +57,15 @@ def _of_site(job: Job) -> list[Asked]:
 
 def _of_job_file(given: Job) -> list[Asked]:
     asked: list[Asked] = []
-    for name, job in job_files.load(given.site, needs_secrets=False).named:
-        if not job.state:  # `validate` keeps none
-            continue
+    for name, job in lookup.in_job_file(given):
         if given.search_console and not job.search_console:
             job = replace(job, search_console=given.search_console, search_console_url=given.search_console_url)
-        status, stored = Status(name, job.command, job.site), []
+        status, stored = Status(name, job.command, job.site), None
         try:
-            stored = jobs.stored_in(job.state) if job.state.exists() else []
+            stored = lookup.of_job(job)
         except Failed as error:
             status.problems.append(str(error))
-        own = (each for each in stored if (each.output.folder, each.output.name) == (str(job.out), job.output_name))
-        asked.append((status, job, next(own, None)))
+        asked.append((status, job, stored))
     return asked
 
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
 
-from sitemap_images.engine import doubts
+from sitemap_images.engine import answers, last_good
 from sitemap_images.engine.context import Context
 from sitemap_images.model.pages import Asset
 from sitemap_images.read.page import VERSION
@@ -17,7 +17,12 @@ Digest = Callable[[Response], Awaitable[bytes]]
 
 class AssetCache:
     def __init__(self, context: Context) -> None:
-        self.web, self.state, self.summary, self.force = context.web, context.state, context.summary, context.job.force
+        self.web, self.state, self.summary, self.last_good = (
+            context.web,
+            context.state,
+            context.summary,
+            context.last_good,
+        )
 
     async def digested(
         self,
@@ -26,7 +31,7 @@ class AssetCache:
         digest: Digest,
         *,
         max_age: float = 0,
-        is_real: Callable[[Response], bool] = doubts.is_file,
+        is_real: Callable[[Response], bool] = answers.is_file,
     ) -> bytes:
         """What `digest` makes of a URL's response, which may be a 404. No request is made for `max_age` seconds.
 
@@ -37,8 +42,7 @@ class AssetCache:
         stored = self.state.asset(key, request.url)
         if stored and not stored.failing_since and self._is_fresh(stored, max_age):
             return stored.record
-        since = doubts.failing_since(stored)
-        standing_in = stored if stored and stored.is_real and not doubts.has_lasted(since) else None
+        standing_in = stored if stored and stored.is_real and last_good.stands_in(stored) else None
         try:
             response = await conditional.fetch_if_changed(
                 self.web.follow, request, None if self.state.fresh else stored
@@ -48,8 +52,8 @@ class AssetCache:
         except FetchError as error:
             if not standing_in or isinstance(error, Blocked):
                 raise
-            self.summary.warn(f"{request.url} failed, and its last answer stands in: {error}.")
-            self.state.save_asset(key, request.url, replace(standing_in, failing_since=since))
+            self.summary.warn(f"{request.url} failed, and its last answer is used: {error}.")
+            self.state.save_asset(key, request.url, replace(standing_in, failing_since=last_good.failing_since(stored)))
             return standing_in.record
         if response and is_real(response):
             stored = Asset(await digest(response), *conditional.validators(response))
@@ -66,4 +70,4 @@ class AssetCache:
         return is_young or self.state.is_recent(stored.fetched)
 
     def _is_doubtful(self, response: Response, is_real: Callable[[Response], bool]) -> bool:
-        return not (self.force or response.is_gone or is_real(response))
+        return not (self.last_good.believes_all or response.is_gone or is_real(response))

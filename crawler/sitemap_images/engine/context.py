@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from sitemap_images.engine.last_good import LastGood
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
 from sitemap_images.site import Site
@@ -47,11 +48,10 @@ class Run:
     summary: Summary
     readers: Readers
     web: Web
+    last_good: LastGood
 
     def at(self, site: Site) -> "Context":
-        return Context(
-            job=self.job, state=self.state, summary=self.summary, readers=self.readers, web=self.web, site=site
-        )
+        return Context(self.job, self.state, self.summary, self.readers, self.web, self.last_good, site)
 
 
 @dataclass(frozen=True)

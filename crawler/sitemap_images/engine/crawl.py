@@ -5,8 +5,10 @@ import logging
 from collections import Counter
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from sitemap_images.choose.pages import Scope, matches
-from sitemap_images.engine import doubts, feeds
+from sitemap_images.engine import feeds, last_good
 from sitemap_images.engine.assets import Assets
 from sitemap_images.engine.context import Context
 from sitemap_images.engine.frontier import SEED, Frontier, Route
@@ -14,7 +16,7 @@ from sitemap_images.engine.measuring import Measurer
 from sitemap_images.engine.renderer import Renderer
 from sitemap_images.engine.tasks import for_each, window
 from sitemap_images.engine.visitor import Visit, Visitor, page_request
-from sitemap_images.model.errors import Failed
+from sitemap_images.model.errors import Doubted
 from sitemap_images.model.outline import Outline
 from sitemap_images.model.pages import Page
 from sitemap_images.text import count
@@ -50,6 +52,7 @@ class Crawl:
         self._retries: Counter[str] = Counter()
         self._routes: dict[str, Route] = {}  # of pages that may be visited again to be rendered
         self._never_answered: set[str] = set()
+        self.harmless: set[str] = set()  # the failures of pages that never had a picture, nor led to one
         self._is_first_run = context.state.run == 1  # which cannot tell dead links from a site that is down
         self._failures_in_a_row = self._carried_over = 0
         self._last_answered = self.site.root
@@ -60,7 +63,7 @@ class Crawl:
 
     async def next_requests(self) -> list[Request]:
         """As many requests as there is room for. Pages that need none are taken from the state on the way."""
-        if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW and not self.job.force:
+        if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW and not self.context.last_good.believes_all:
             await self._stop_if_down()
         while visits := self._take():
             requests = []
@@ -101,6 +104,7 @@ class Crawl:
         self.renderer.check(self.start_url)
         if self.context.web.paces[self.site.origin].is_closed:  # so the fault is the host's, not the links'
             self.summary.never_answered = 0
+            self.harmless.clear()
         if self._carried_over:
             self.summary.warn(
                 f"The site needed several runs of --max-time, so {count(self._carried_over, 'page')} are as an earlier "
@@ -108,6 +112,22 @@ class Crawl:
             )
         for url, problem in sorted(self.failures.items())[:10]:
             self.summary.warn(f"{url} failed: {problem}.")
+
+    def keep_unreached(self) -> None:
+        """After `finish`: the listed pages that --max-pages cut off stay as they were, like those that fail."""
+        state, kept = self.context.state, 0
+        for published in state.listed():
+            url = self.site.page(published)
+            if not url or state.get(url) or self.scope.why_not_fetch(url, is_vouched_for=True):
+                continue
+            if (stored := state.known(url)) and last_good.stands_in(stored):
+                state.save(replace(stored, failing_since=last_good.failing_since(stored)))
+                self.summary.page_reasons.pop(published, None)
+                kept += 1
+        if kept:
+            self.summary.warn(
+                f"Not reached, and listed as before for up to {last_good.DAYS} days: {count(kept, 'page')}."
+            )
 
     async def _pages_among(self, files: list[str]) -> set[str]:
         """The answer also tells whether a file can be listed, so this costs no further request."""
@@ -139,6 +159,7 @@ class Crawl:
     def _record(self, page: Page, outline: Outline, route: Route) -> None:
         logger.debug("Page %s: %s", page.url, page.reason or page.detail or f"{len(outline.links)} links")
         self.context.state.save(page)
+        self._count_failure(page, outline, route)
         self.frontier.done(page, outline, route, follow=self.follow)
         self.renderer.note(page.url, outline)
         if self.job.render == "auto":
@@ -146,7 +167,6 @@ class Crawl:
         if page.fetched >= self.context.state.began and page.record:
             self.context.readers.expect(len(self.frontier))
         self.summary.crawled += 1
-        self._count_failure(page, route)
 
     def _to_retry(self) -> dict[str, Route]:
         # Where some came back, the trouble is passing, and the rest deserve another chance.
@@ -163,7 +183,7 @@ class Crawl:
         if not self.follow or self.job.max_depth is not None or len(self.frontier):
             return False
         failed = filter(None, map(self.context.state.get, self.failures))
-        if not self._carried_over and all(doubts.has_lasted(page.failing_since) for page in failed):
+        if not self._carried_over and not any(map(last_good.stands_in, failed)):
             return False
         for published in self.context.state.listed():
             if (url := self.site.page(published)) and url not in self.frontier.seen:
@@ -176,13 +196,19 @@ class Crawl:
         self.frontier.again(pages)
         return bool(pages)
 
-    def _count_failure(self, page: Page, route: Route) -> None:
+    def _count_failure(self, page: Page, outline: Outline, route: Route) -> None:
         self._never_answered.discard(page.url)
+        was_harmful = page.url in self.failures and page.url not in self.harmless
+        self.harmless.discard(page.url)
         if page.failing_since:
             self.failures[page.url], self._failed[page.url] = page.detail, route
             self._failures_in_a_row += 1
             if not page.record and (page.declared is None or not self._is_first_run):
                 self._never_answered.add(page.url)
+            if page.url in self._never_answered or (
+                page.record and not was_harmful and self._is_harmless(page, outline)
+            ):
+                self.harmless.add(page.url)
         else:
             self.failures.pop(page.url, None)
             self._failed.pop(page.url, None)
@@ -191,19 +217,20 @@ class Crawl:
                 self._last_answered = page.url
         self.summary.failed, self.summary.never_answered = len(self.failures), len(self._never_answered)
 
+    def _is_harmless(self, page: Page, outline: Outline) -> bool:
+        led_to = (link for link in outline.links if link not in self.frontier.seen)
+        return not any(self.context.state.is_listed(self.site.published(url)) for url in (page.url, *led_to))
+
     async def _stop_if_down(self) -> None:
-        """Raises Failed, unless the failures are of links that never answered and a page that did still does."""
+        """Raises Doubted, unless the failures are harmless, and a page that did still does."""
         in_a_row, self._failures_in_a_row = self._failures_in_a_row, 0
         summary = self.summary
         if summary.failed * 5 <= summary.crawled:
             return
         may_be_well = not self._is_first_run or summary.failed * 10 < summary.crawled * 9
-        if may_be_well and (summary.failed - summary.never_answered) * 5 <= summary.crawled:
+        if may_be_well and (summary.failed - len(self.harmless)) * 5 <= summary.crawled:
             with suppress(FetchError):
                 if (await self.context.web.fetch(page_request(self._last_answered))).ok:
                     return
         url, problem = next(reversed(self.failures.items()))
-        raise Failed(
-            f"{in_a_row} pages in a row failed, such as {url}: {problem}.\n"
-            "Run again when the site is well, or with --force to publish what there is."
-        )
+        raise Doubted(f"{in_a_row} pages in a row failed, such as {url}: {problem}. Run again when the site is well.")

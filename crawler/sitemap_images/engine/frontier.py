@@ -57,6 +57,11 @@ class Frontier:
     def __len__(self) -> int:
         return len(self._queue)
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether --max-pages has left pages to take."""
+        return self._taken >= self.job.max_pages and bool(self._queue)
+
     def add(self, url: str, route: Route = SEED, declared: str | None = None) -> None:
         self.seen[url] = declared
         if reason := self.scope.why_not_fetch(url, is_vouched_for=route is SEED):

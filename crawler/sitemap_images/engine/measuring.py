@@ -12,7 +12,7 @@ from sitemap_images.choose.hosts import Hosts
 from sitemap_images.engine.cache import AssetCache
 from sitemap_images.engine.context import Context
 from sitemap_images.engine.tasks import for_each, shared
-from sitemap_images.model.errors import Failed
+from sitemap_images.model.errors import Doubted
 from sitemap_images.model.facts import Look, Probe
 from sitemap_images.model.limits import DAY, RULES
 from sitemap_images.model.pages import Asset
@@ -37,6 +37,7 @@ class Measurer:
     def __init__(self, context: Context) -> None:
         self.job, self.web, self.summary, self.site = context.job, context.web, context.summary, context.site
         self._state, self._readers, self._cache = context.state, context.readers, AssetCache(context)
+        self._last_good = context.last_good
         self._whole_file = shared(self._download, _FILES_HELD)
 
     async def probe(self, url: str) -> Probe:
@@ -85,19 +86,23 @@ class Measurer:
         if self.job.is_folder:  # its own files are all checked
             origins = [origin for origin in origins if not self.site.own(origin + "/")]
         await for_each(origins, check, MAX_HOSTS)
+        known, dead = self._state.note("dead hosts", []), []
         for origin, gone in sorted(lost.items()):
             host, count, example = urls.host(origin + "/"), hosts.counts[origin], gone[0]
-            has_none = len(gone) == len(hosts.sample(origin))
-            if has_none and count * 5 > hosts.counts.total() and not self.job.force:
-                raise Failed(
+            if len(gone) == len(hosts.sample(origin)):
+                dead.append(origin)
+            is_much = count * 5 > hosts.counts.total() and (count >= HOST_SAMPLE or count == hosts.counts.total())
+            if origin in dead and origin not in known and is_much and not self._last_good.believes_all:
+                raise Doubted(
                     f"{host} has {count:,} of the {hosts.counts.total():,} pictures, and answered each of a sample of "
-                    f"{len(gone)} with 404 or 410, such as {example}. The old sitemap is untouched.\n"
-                    "Mend the images, keep them out with --exclude-image, or publish them as they are with --force."
+                    f"{len(gone)} with 404 or 410, such as {example}.\n"
+                    "Mend the images, or keep them out with --exclude-image."
                 )
             self.summary.warn(
                 f"{host} answered {len(gone)} of a sample of its images with 404 or 410, such as {example}. "
                 "They stay listed; --check-images asks for every image and leaves out the broken ones."
             )
+        self._state.set_note("dead hosts", dead)
 
     def _request(self, url: str, first: int = assets.FIRST_BYTES) -> Request:
         headers = _ACCEPT | {"Range": f"bytes=0-{first - 1}"}

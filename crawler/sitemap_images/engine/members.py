@@ -1,6 +1,6 @@
 """With credentials for the public site, a members' area must stay out of the sitemap."""
 
-from sitemap_images.engine.doubts import has_password_field
+from sitemap_images.engine.answers import has_password_field
 from sitemap_images.model.facts import Facts
 from sitemap_images.model.outline import Outline
 from sitemap_images.pictures import fold

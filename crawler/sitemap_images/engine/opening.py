@@ -1,11 +1,11 @@
 """Where a crawl begins: the site at which the start URL ends up."""
 
 from sitemap_images import urls
-from sitemap_images.engine import doubts
+from sitemap_images.engine import answers
 from sitemap_images.engine.context import Run, Web
 from sitemap_images.engine.crawl import Crawl
-from sitemap_images.engine.visitor import page_request
-from sitemap_images.model.errors import Failed
+from sitemap_images.engine.visitor import Visit, page_request
+from sitemap_images.model.errors import Doubted, Failed
 from sitemap_images.model.outline import Outline
 from sitemap_images.model.pages import Page
 from sitemap_images.model.reasons import Reason
@@ -38,22 +38,32 @@ async def open_site(run: Run, *, follow: bool = True) -> tuple[Crawl, Page, Outl
             await crawl.visitor.request_for(visit)
             page, outline = await crawl.visitor.read(visit, response)
             if page.reason is not Reason.REDIRECT:
+                _check_for_a_login(run, crawl.visitor.begin(site.page(typed) or url, None), page, outline, response)
                 if page.failing_since and not outline.rendered and (page.reason or page.fetched < run.state.began):
-                    raise Failed(f"The start page {url} failed: {page.detail}. Run again when the site is well.")
-                if _has_become_a_login(run, site.page(typed), page.url, outline, response):
-                    raise Failed(
-                        f"The start page {typed} now leads to a login, {url}.\n"
-                        "Run again when the site is open, or with --force to publish what there is."
-                    )
+                    run.state.save(page)
+                    kind = Doubted if visit.is_doubted else Failed
+                    raise kind(f"The start page {url} failed: {page.detail}. Run again when the site is well.")
                 return crawl, page, outline
             target, run.web.robots.site = page.target, None
         url = site.crawled(target)
     raise Failed(f"The start page {typed} redirects in a loop, or more than {MAX_HOPS} times. {advice}")
 
 
-def _has_become_a_login(run: Run, typed: str | None, reached: str, outline: Outline, response: Response) -> bool:
-    stored = run.state.known(typed) if typed and typed != reached and not run.job.force else None
-    return bool(stored and stored.record and not stored.reason) and doubts.asks_for_a_login(outline, response.body)
+def _check_for_a_login(run: Run, typed: Visit, page: Page, outline: Outline, response: Response) -> None:
+    """Raises Failed if a login has taken the place of the start page and its pictures."""
+    before = typed.outline.picture_marks
+    if not typed.stored or typed.stored.reason or not answers.asks_for_a_login(outline, response.body):
+        return
+    has_changed = typed.url != page.url or not set(before) <= set(outline.picture_marks)
+    if not has_changed or page.failing_since or run.last_good.is_forced:
+        return
+    if answers.is_a_login(page.url, outline):
+        raise Failed(
+            f"The start page {typed.url} now leads to a login, {page.url}. That is never published by itself.\n"
+            "Open the site, or give the login with --cookies; --force publishes what there is."
+        )
+    if typed.url != page.url and run.last_good.doubts(typed.stored) and not set(before) <= set(outline.picture_marks):
+        raise Doubted(f"The start page {typed.url} now leads to {page.url}, which may be a login.")
 
 
 async def begin_crawl(run: Run, site: Site, *, follow: bool) -> Crawl:

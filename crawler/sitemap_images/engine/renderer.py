@@ -8,7 +8,6 @@ from uuid import uuid4
 from sitemap_images import records
 from sitemap_images.browser import rendering
 from sitemap_images.browser.task import NoBrowser, Overloaded, Rendered, RenderTask
-from sitemap_images.engine import doubts
 from sitemap_images.engine.context import Context
 from sitemap_images.engine.layouts import Layouts
 from sitemap_images.engine.templates import Templates
@@ -24,6 +23,7 @@ _TOLERATED_SHARE = 1 / 5  # of shells that cannot be rendered
 
 class Renderer:
     def __init__(self, context: Context) -> None:
+        self._last_good = context.last_good
         self.web, self.readers, self.state = context.web, context.readers, context.state
         self.job, self.site, self.summary = context.job, context.site, context.summary
         self.layouts = Layouts()
@@ -148,9 +148,7 @@ class Renderer:
     def _doubt(self, url: str, result: Rendered) -> None:
         """Raises Unreadable if the page has lost pictures or links, and something went wrong that did not last time."""
         stored = self.state.known(url)
-        if not stored or not stored.record or self.job.force:
-            return
-        if stored.failing_since and doubts.has_lasted(stored.failing_since):
+        if not stored or not stored.record or not self._last_good.doubts(stored):
             return
         last, now = records.outline(stored.record), records.outline(result.record)
         begun = result.unanswered.keys() - set(last.unanswered)

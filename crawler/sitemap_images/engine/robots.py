@@ -6,7 +6,7 @@ import time
 from msgspec.structs import replace
 
 from sitemap_images import records
-from sitemap_images.engine import doubts
+from sitemap_images.engine import answers, last_good
 from sitemap_images.engine.context import Run
 from sitemap_images.model.outline import Outline
 from sitemap_images.model.pages import Asset
@@ -30,7 +30,7 @@ class RobotsMemory:
     """Keeps each origin's last rules in the state."""
 
     def __init__(self, run: Run) -> None:
-        self.state, self.summary, self.force = run.state, run.summary, run.job.force
+        self.state, self.summary, self.last_good = run.state, run.summary, run.last_good
 
     def interpret(self, origin: str, response: Response) -> Robots:
         """The rules that a response gives, or the last ones if it is doubtful. Raises FetchError for neither."""
@@ -39,11 +39,10 @@ class RobotsMemory:
         if response.status == 202 or (page and _is_challenge(page, response.body)):
             raise Refused("a bot challenge answers in its place")
         stored = self.state.asset(_KIND, origin)
-        since = doubts.failing_since(stored)
-        if not stored or not stored.record or self.force or doubts.has_lasted(since) or _is_clear(response, page):
+        if not stored or not stored.record or not self.last_good.doubts(stored) or _is_clear(response, page):
             self.state.save_asset(_KIND, origin, Asset(b"" if page else rules.body, fetched=time.time()))
             return rules
-        self.state.save_asset(_KIND, origin, replace(stored, failing_since=since))
+        self.state.save_asset(_KIND, origin, replace(stored, failing_since=last_good.failing_since(stored)))
         if page and not _has_menu(page):
             raise FetchError("an error page answers in its place (--force takes that for no rules)")
         self.summary.warn(f"{origin}/robots.txt answered {response.problem} with no rules, so its last rules stand in.")
@@ -66,7 +65,7 @@ def _is_challenge(page: Outline, html: bytes) -> bool:
 
 
 def _has_menu(page: Outline) -> bool:
-    return len(page.links) > doubts.FEW_LINKS
+    return len(page.links) > answers.FEW_LINKS
 
 
 def _outline(origin: str, response: Response) -> Outline:

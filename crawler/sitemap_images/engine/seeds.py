@@ -134,11 +134,6 @@ async def seed(crawl: Crawl, start: Page, declared: Declared) -> None:
         for each in listed:
             if url := site.page_named(each.loc):
                 declare(url, _date(each.lastmod))
-    if declared.sitemaps.lacks_a_copy:
-        for url, lastmod in list(crawl.context.state.declared()):
-            if url.startswith(site.root):
-                declare(url, lastmod)
-    declared.sitemaps.finish()
     for given in declared.other_seeds:
         if not (url := site.page(given)):
             crawl.summary.leave_out_page(Reason.OFF_SITE, given)

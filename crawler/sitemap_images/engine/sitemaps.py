@@ -2,9 +2,11 @@
 
 import time
 
+from msgspec.structs import replace
+
+from sitemap_images.engine import last_good
 from sitemap_images.engine.context import Run, Web
 from sitemap_images.model.errors import Failed
-from sitemap_images.model.limits import DAY, KEEP_FAILING_DAYS
 from sitemap_images.model.pages import Asset
 from sitemap_images.records import zstd
 from sitemap_images.sitemap.parse import BadSitemap, Document, entries, pages
@@ -38,11 +40,7 @@ async def fetch_sitemap(web: Web, url: str) -> bytes:
 
 class Sitemaps:
     def __init__(self, run: Run) -> None:
-        self._web, self._state, self._summary, self._force = run.web, run.state, run.summary, run.job.force
-        self._failing_since: dict[str, float] = self._state.note("failing sitemaps", {})
-        # A state of format 1 has no copies, only the pages that were declared.
-        self._may_lack_copies = not self._state.note("sitemaps are kept") and any(self._state.declared())
-        self.lacks_a_copy = False  # of a file that failed
+        self._web, self._state, self._summary, self._last_good = run.web, run.state, run.summary, run.last_good
 
     async def load(self, url: str) -> bytes:
         """The file, or its last good copy. With no copy, a bad answer is raised or returned as it is."""
@@ -55,33 +53,22 @@ class Sitemaps:
                 self._keep(url, b"")
             raise
         except Failed as error:
-            if self._stands_in(url, copy, str(error)):
+            if self._stands_in(url, stored, str(error)):
                 return copy
             raise
         if problem := "" if data and data == copy else _problem(data):
-            return copy if self._stands_in(url, copy, problem) else data
+            return copy if self._stands_in(url, stored, problem) else data
         self._keep(url, data)
         return data
 
-    def finish(self) -> None:
-        if not self.lacks_a_copy:
-            self._state.set_note("sitemaps are kept", True)
-
     def _keep(self, url: str, data: bytes) -> None:
         self._state.save_asset(_KIND, url, Asset(zstd.compress(data, 1) if data else b"", fetched=time.time()))
-        if self._failing_since.pop(url, None):
-            self._state.set_note("failing sitemaps", self._failing_since)
 
-    def _stands_in(self, url: str, copy: bytes, problem: str) -> bool:
-        if self._force or not (copy or self._may_lack_copies):
+    def _stands_in(self, url: str, stored: Asset | None, problem: str) -> bool:
+        if not stored or not stored.record or not self._last_good.doubts(stored):
             return False
-        self._failing_since[url] = since = min(self._failing_since.get(url, self._state.began), self._state.began)
-        self._state.set_note("failing sitemaps", self._failing_since)
-        if self._state.began - since > KEEP_FAILING_DAYS * DAY:
-            return False
-        if not copy:
-            self.lacks_a_copy = True
-            return False
+        since = last_good.failing_since(stored)
+        self._state.save_asset(_KIND, url, replace(stored, fetched=time.time(), failing_since=since))
         self._summary.warn(f"The sitemap {url} was not read, so its last good copy stands in. {problem}")
         return True
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sitemap_images import records
 from sitemap_images.choose.rotation import Swaps
-from sitemap_images.engine import doubts, freshness, members
+from sitemap_images.engine import answers, freshness, last_good, members
 from sitemap_images.engine.assets import Assets
 from sitemap_images.engine.context import Context
 from sitemap_images.engine.reading import PageReader
@@ -19,7 +19,7 @@ from sitemap_images.model.reasons import Reason
 from sitemap_images.read import directives
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.page import Reading
-from sitemap_images.store import outputs
+from sitemap_images.store import entries, outputs
 from sitemap_images.web import conditional, redirects, retries
 from sitemap_images.web.messages import Blocked, Dropped, FetchError, Request, Response, TooBig
 
@@ -44,23 +44,29 @@ class Visit:
     stored: Page | None  # as an earlier run left it
     outline: Outline  # of the stored page
     reusable: Page | None = None  # the stored page, if the same bytes would give the same facts today
+    is_doubted: bool = False
 
 
 class Doubtful(FetchError):
     """An answer came that is neither the page nor its removal."""
+
+    def __init__(self, message: str, target: str = "") -> None:
+        super().__init__(message)
+        self.target = target  # of a redirect, which is followed all the same
 
 
 class Visitor:
     def __init__(self, context: Context, assets: Assets, renderer: Renderer) -> None:
         self.reader, self.renderer = PageReader(context, assets), renderer
         self.web, self.state = context.web, context.state
+        self.last_good = context.last_good
         self.job, self.site, self.summary = context.job, context.site, context.summary
         self._output = outputs.find(self.state.db, self.job.out, self.job.output_name).id
         self.swaps = Swaps()
         self._large = asyncio.Semaphore(_LARGE_AT_ONCE)
 
     def begin(self, url: str, declared: str | None) -> Visit:
-        stored = self.state.known(url) or doubts.as_published(self.state, self.site, self._output, url)
+        stored = self.state.known(url) or answers.as_published(self.state, self.site, self._output, url)
         outline = records.outline(stored.record) if stored and stored.record else NOTHING
         self.reader.prepare(outline)
         return Visit(url, declared, stored, outline)
@@ -85,6 +91,12 @@ class Visitor:
         self.renderer.remember(visit.url, visit.outline)
         try:
             page, outline = await self._page_of(visit, response)
+        except Doubtful as error:
+            visit.is_doubted = True
+            page, outline = self._standing_in(visit, error)
+            return page, replace(outline, links=[*outline.links, error.target]) if error.target.startswith(
+                self.site.root
+            ) else outline
         except (FetchError, Unreadable) as error:
             return self._standing_in(visit, error)
         page.declared = visit.declared
@@ -104,12 +116,12 @@ class Visitor:
             return await self.read(visit, None)
 
     def _standing_in(self, visit: Visit, error: Exception) -> Visited:
-        """The stored page, marked as failing. With none, or after 14 days, a page that is left out."""
+        """The stored page, marked as failing. With none, or in the end, a page that is left out."""
         stored, page = visit.stored, Page(visit.url, declared=visit.declared)
         if isinstance(error, Blocked):
             return replace(page, reason=Reason.EXCLUDED if isinstance(error, Dropped) else Reason.ROBOTS), NOTHING
-        since = doubts.failing_since(stored)
-        if stored and (stored.record or stored.target) and not doubts.has_lasted(since):
+        since = last_good.failing_since(stored)
+        if stored and (stored.record or stored.target) and last_good.stands_in(stored):
             return replace(stored, declared=visit.declared, detail=str(error), failing_since=since), visit.outline
         reason = Reason.TOO_BIG if isinstance(error, TooBig) else Reason.FAILED
         return replace(page, reason=reason, detail=str(error), failing_since=since), NOTHING
@@ -128,7 +140,7 @@ class Visitor:
         if not self.job.trust_lastmod or self.job.fresh or not stored.record or visit.outline.rendered:
             return False
         is_left_out = stored.reason or (stored.noindex and not self.job.ignore_noindex)
-        if is_left_out or doubts.is_bare(visit.outline):  # it may have been a notice in the page's place
+        if is_left_out or answers.is_bare(visit.outline):  # it may have been a notice in the page's place
             return False
         return freshness.is_vouched_for(stored, visit.declared, self.state.began)
 
@@ -163,38 +175,44 @@ class Visitor:
     def _is_protected(self, visit: Visit, page: Page) -> bool:
         """Whether the URL was a page with links or pictures. After long enough, any answer is believed."""
         stored = visit.stored
-        if not stored or not stored.record or stored.reason or self.job.force:
+        if not stored or not stored.record or stored.reason or not self.last_good.doubts(stored):
             return False
         if stored.etag and stored.etag == page.etag:  # the same bytes, read another way
             return False
-        has_content = bool(visit.outline.links) or any(each.may_count for each in records.facts(stored.record).pictures)
-        return has_content and not doubts.has_lasted(doubts.failing_since(stored))
+        return bool(visit.outline.links) or any(each.may_count for each in records.facts(stored.record).pictures)
 
     async def _believe(self, visit: Visit, page: Page, outline: Outline, response: Response) -> None:
         """Raises Doubtful unless the response is a real page, or clearly removes the one that was there."""
         if page.reason is Reason.REDIRECT:
-            if response.status not in doubts.MOVED and not await self._leads_to_a_page(page.target):
-                raise Doubtful(f"it redirects for now to {page.target}, which is no page of the site")
+            if response.status not in answers.MOVED and not await self._has_moved(visit, page.target):
+                raise Doubtful(f"it redirects for now to {page.target}", page.target)
         elif not page.record:
             if not response.is_gone:
                 raise Doubtful(f"{response.problem} with no web page" if response.ok else response.problem)
-        elif not page.reason and doubts.has_lost_all(visit.outline, outline, response.body, self.site.root):
-            raise Doubtful("it has lost its pictures and links, as an error page would (--force believes it)")
+        elif not page.reason and answers.has_lost_all(visit.outline, outline, response.body, self.site.root):
+            raise Doubtful("it has lost its pictures and links, as an error page would")
+        elif not page.reason and not page.noindex and self._keeps_only_the_menu(visit, outline):
+            raise Doubtful("it keeps only the site's menu, as an error page would")
 
-    async def _leads_to_a_page(self, target: str) -> bool:
-        """Whether a redirect ends at a real page or file of the site, or at its page for what is gone."""
+    def _keeps_only_the_menu(self, visit: Visit, now: Outline) -> bool:
+        if not visit.stored or (now.picture_marks == visit.outline.picture_marks and now.name == visit.outline.name):
+            return False
+        listed = entries.images(self.state.db, (outputs.DRAFT, self._output), self.site.published(visit.url))
+        return answers.keeps_only_the_menu(
+            records.facts(visit.stored.record), list(map(self.site.crawled, listed)), now
+        )
+
+    async def _has_moved(self, visit: Visit, target: str) -> bool:
         if not self.site.own(target):
             return False
         try:
             response = await redirects.follow(self.web.fetch, page_request(target), self.site.own)
-        except Blocked:
+        except FetchError:
             return False
-        if response.is_gone:
-            return doubts.names_a_removal(response.url)
         if response.status != 200 or not response.is_html:
-            return response.status == 200 and response.ok
+            return False
         _, _, outline = await self.reader.read(response.url, response)
-        return outline.not_found or doubts.is_a_destination(outline, response.body)
+        return answers.has_moved(visit.outline, outline, response.body)
 
     async def _fetch(self, request: Request, first: Response | None = None) -> Response:
         """Follows a redirect to another spelling of the same page, such as its https twin.
@@ -222,7 +240,7 @@ class Visitor:
             outline = await self._render(page, reading, outline, response.proxy)
         page.etag, last_modified = conditional.validators(response)
         # The real page may come back with an older date than the notice that stood in its place.
-        page.last_modified = "" if doubts.is_bare(outline) else last_modified
+        page.last_modified = "" if answers.is_bare(outline) else last_modified
         page.basis, page.directives = await self.reader.basis(outline), _directives(response)
         page.digest, page.unavailable_after = outline.digest, outline.unavailable_after
         page.noindex, page.noimageindex = outline.noindex, outline.noimageindex

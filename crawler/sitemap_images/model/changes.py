@@ -14,6 +14,7 @@ class PictureChange(Struct):
     url: str
     pages: list[str]  # that list it now, or that did
     reason: Reason | None = None  # of a removal
+    reason_of: str | None = None  # "page" or "image"
 
 
 class Changes(Struct):

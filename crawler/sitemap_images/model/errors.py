@@ -19,3 +19,11 @@ class UsageError(Failed):
 
 class Pending(Exception):
     """A choice waits for an answer from the site."""
+
+
+class Doubted(Failed):
+    """The site seems to be out of order. If it stays so, it is believed in the end."""
+
+
+class Unsettled(Failed):
+    """The site works, but has changed so much that it has to show that again."""

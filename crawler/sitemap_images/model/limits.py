@@ -17,6 +17,5 @@ SMALL_PIXELS = 128  # what has a sign of being a part of the interface must be l
 # Raise it when the same site would give another sitemap. Such a change dates nothing, and trips no guard.
 RULES = 3
 DAY = 86_400
-KEEP_FAILING_DAYS = 14  # for which the last facts of what fails stand in
 
 DEFAULT_NAME = "sitemap-images.xml"

@@ -68,5 +68,6 @@ class Entry(Struct, array_like=True, gc=False):
     standings: dict[str, int] = {}  # see Picture.standing
     borrowed: list[str] = []  # the images that come from a duplicate or an external script
     alts: dict[str, str] = {}  # for an export only
+    pixels: list[str] = []  # the images that may count a request as a visit; for an export only
     sizes: list[LeftOut] = []  # the other URLs of its listed pictures; for an export or --own-pictures only
     noindex: bool = False

@@ -271,9 +271,16 @@ class Options:
     cluster: str | None = option(STATEFUL, "Read and render on this Dask scheduler.", "ADDRESS", values.line)
 
     dry_run: bool = option(PUBLISHING, "Show what would change, and publish, announce and date nothing.")
+    since: float | None = option(
+        ("changes",), "List each publish since then, not just the last: 7d, 36h or a date.", "WHEN", values.moment
+    )
+    only: tuple[str, ...] = option(
+        REPORTING, "Of a job file, only the job of this name or site.", "NAME", values.line, default=()
+    )
     export: Path | None = option(
         (*PUBLISHING, "validate"),
-        "Write a row for each picture on each page to this .csv or .jsonl file; with --live, for each URL checked.",
+        "Write a row for each picture on each page to this .csv or .jsonl file, or a sheet of thumbnails to this .html "
+        "file. With --live, a row for each URL checked.",
         "FILE",
         values.export_file,
     )

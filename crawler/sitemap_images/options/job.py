@@ -54,6 +54,10 @@ class Job(Options):
         return not urls.is_http(self.site)
 
     @property
+    def is_job_file(self) -> bool:
+        return self.is_local and self.site.lower().endswith(".toml")
+
+    @property
     def address(self) -> str:
         """The URL that the user named; "" for a sitemap on disk."""
         if self.is_folder:
@@ -104,6 +108,8 @@ class Job(Options):
                 raise UsageError(f"{self.command} takes a URL or {wanted}, and {self.site} is neither.")
             if self.is_folder and not self.public_url:
                 raise UsageError("A folder needs --public-url: the address at which it is served.")
+        if self.only and not self.is_job_file:
+            raise UsageError("--only picks a job from a job file. Give that file in place of the site.")
         if self.command not in STATEFUL:
             return self
         address = self.public_url or (Path(self.site).name if self.is_local else self.site)

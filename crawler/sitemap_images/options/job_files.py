@@ -37,15 +37,15 @@ class Jobs(NamedTuple):
         return [job for _, job in self.named]
 
 
-def load(given: str | Path, *, needs_secrets: bool = True) -> Jobs:
-    """Read a job file and check all its jobs. Raises UsageError."""
+def load(given: str | Path, only: Sequence[str] = (), *, needs_secrets: bool = True) -> Jobs:
+    """Read a job file and check its jobs. With `only`, the others need no variables. Raises UsageError."""
     path = Path(given).expanduser()
     try:
         path = path.absolute()
         document = tomllib.loads(_text(path))
         _leave_closed_folder()
         with contextlib.chdir(path.parent):
-            return _jobs(document, path.parent, needs_secrets)
+            return _jobs(document, path.parent, only, needs_secrets)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
@@ -54,7 +54,7 @@ def load(given: str | Path, *, needs_secrets: bool = True) -> Jobs:
         raise UsageError(f"{path}: {error}") from None
 
 
-def picked(jobs: list[NamedJob], names: Sequence[str]) -> list[NamedJob]:
+def _picked(jobs: list[NamedJob], names: Sequence[str]) -> list[NamedJob]:
     """The jobs that have one of these as their name, else as their site, host, file or folder. Raises UsageError."""
     found = []
     for name in names:
@@ -93,7 +93,7 @@ def _text(path: Path) -> str:
     return text
 
 
-def _jobs(document: dict[str, Any], folder: Path, needs_secrets: bool) -> Jobs:
+def _jobs(document: dict[str, Any], folder: Path, only: Sequence[str], needs_secrets: bool) -> Jobs:
     shared = _named(document, ("job", "jobs", "defaults", "parallel"))
     tables = shared.pop("job", None) or shared.pop("jobs", None) or [{}]
     try:
@@ -101,26 +101,34 @@ def _jobs(document: dict[str, Any], folder: Path, needs_secrets: bool) -> Jobs:
     except ValueError as error:
         raise UsageError(f"parallel {error}") from None
     shared |= _named(shared.pop("defaults", {}))
-    named = []
+    named, unset = [], dict[str, str]()
     for number, table in enumerate(tables if isinstance(tables, list) else [tables], 1):
         try:
-            named.append(_job(shared, _named(table), needs_secrets))
+            job, missing = _job(shared, _named(table), needs_secrets)
         except (UsageError, ValueError) as error:
             raise UsageError(f"job {number}: {error}") from None
+        named.append(job)
+        if missing:
+            unset[job.name] = f"job {number}: the environment variable {missing[0]} is not set."
+    chosen = _picked(named, only)
+    if problem := next((unset[name] for name, _ in chosen if name in unset), ""):
+        raise UsageError(problem)
+    named = [each for each in named if each.name not in unset]
     jobs = [job for _, job in named]
     if out := _repeated(job.out / job.name for job in jobs if job.out):
         raise UsageError(f"two jobs have the same out, {out.parent}. Give each its own, or its own name = 'FILE.xml'.")
     for option in ("state", "export"):
         if place := _repeated(getattr(job, option) for job in jobs):
             raise UsageError(f"two jobs have the same {option}, {place}. Give each its own.")
-    return Jobs(named=named, parallel=parallel, folder=folder, json=all(job.json for job in jobs))
+    return Jobs(named=chosen, parallel=parallel, folder=folder, json=all(job.json for job in jobs))
 
 
 def _repeated(places: Iterable[Path | None]) -> Path | None:
     return next((place for place, number in Counter(places).items() if place and number > 1), None)
 
 
-def _job(shared: dict[str, Any], own: dict[str, Any], needs_secrets: bool) -> NamedJob:
+def _job(shared: dict[str, Any], own: dict[str, Any], needs_secrets: bool) -> tuple[NamedJob, list[str]]:
+    """The job, without the options whose variables are not set, and those variables."""
     merged = shared | own
     try:
         command = values.one_of(*_COMMANDS)(merged.get("command", "enrich" if "sitemap" in merged else "crawl"))
@@ -135,9 +143,19 @@ def _job(shared: dict[str, Any], own: dict[str, Any], needs_secrets: bool) -> Na
     if not needs_secrets:
         wanted = [name for name in wanted if not OPTIONS[name].secret]
     # The shell fills in the variables of `after` itself, when it runs.
-    options = {name: merged[name] if name == "after" else _filled(merged[name]) for name in wanted}
-    job = Job.of(command, _filled(merged.get("sitemap") or merged.get("site")), options)
-    return NamedJob(label or job.site, job)
+    unset = {name: _unset(merged[name]) for name in wanted if name != "after"}
+    options = {
+        name: merged[name] if name == "after" else _filled(merged[name]) for name in wanted if not unset.get(name)
+    }
+    site = merged.get("sitemap") or merged.get("site")
+    missing = [*_unset(site), *(variable for variables in unset.values() for variable in variables)]
+    try:
+        job = Job.of(command, _filled(site), options)
+    except UsageError:
+        if not missing:
+            raise
+        job = Job(command, str(site))
+    return NamedJob(label or job.site, job), missing
 
 
 def _named(table: object, more: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -154,7 +172,8 @@ def _filled(value: object) -> object:
         return list(map(_filled, value))
     if not isinstance(value, str):
         return value
-    try:
-        return _VARIABLE.sub(lambda found: os.environ[found[1]], value)
-    except KeyError as error:
-        raise UsageError(f"the environment variable {error.args[0]} is not set.") from None
+    return _VARIABLE.sub(lambda found: os.environ.get(found[1], found[0]), value)
+
+
+def _unset(value: object) -> list[str]:
+    return [name for name in _VARIABLE.findall(str(value)) if name not in os.environ]

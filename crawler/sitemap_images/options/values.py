@@ -4,6 +4,7 @@ import math
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
@@ -14,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 import click
 
-from sitemap_images import urls
+from sitemap_images import dates, urls
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 _FILE_ENDINGS = (".xml", ".gz", ".txt", ".html", ".csv", ".json")
@@ -73,6 +74,15 @@ def seconds(value: object) -> float:
     return positive(found[1]) * _SECONDS[found[2]]
 
 
+def moment(value: object) -> float:
+    """A date, or how long ago."""
+    if found := re.fullmatch(r"(\d+) ?(h|hours?|d|days?|w|weeks?)", word(value)):
+        return time.time() - int(found[1]) * {"h": 3_600, "d": 86_400, "w": 604_800}[found[2][0]]
+    if timestamp := dates.timestamp(str(value)):
+        return timestamp
+    raise ValueError(f"takes an age such as 7d or 36h, or a date such as 2026-01-15, not {value!r}.")
+
+
 def pattern(value: object) -> re.Pattern[str]:
     try:
         return value if isinstance(value, re.Pattern) else re.compile(text(value))
@@ -105,8 +115,8 @@ def secret_file(kind: str, hint: str = "") -> Callable[[object], Path]:
 
 
 def export_file(value: object) -> Path:
-    if (found := path(value)).suffix.lower() not in (".csv", ".jsonl") or found.is_dir():
-        raise ValueError(f"takes a file whose name ends in .csv or .jsonl, not {value!r}.")
+    if (found := path(value)).suffix.lower() not in (".csv", ".jsonl", ".html") or found.is_dir():
+        raise ValueError(f"takes a file whose name ends in .csv, .jsonl or .html, not {value!r}.")
     return found
 
 

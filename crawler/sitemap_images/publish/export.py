@@ -10,6 +10,8 @@ from msgspec import json
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason, Source
+from sitemap_images.model.summary import Summary
+from sitemap_images.publish import review
 from sitemap_images.publish.spreadsheet import write_csv
 
 
@@ -33,12 +35,14 @@ def check(path: Path) -> None:
         raise _cannot_write(path, error) from None
 
 
-def write(path: Path, pages: Iterable[Entry]) -> None:
+def write(path: Path, pages: Iterable[Entry], summary: Summary) -> None:
     """Replace the file whole."""
     rows = (row for entry in pages for row in _rows(entry))
     draft = path.with_name(f".{path.name}.tmp")
     try:
-        if path.suffix.lower() == ".csv":
+        if path.suffix.lower() == ".html":
+            review.write(draft, pages, summary)
+        elif path.suffix.lower() == ".csv":
             write_csv(draft, Row._fields, rows)
         else:
             with draft.open("wb") as file:

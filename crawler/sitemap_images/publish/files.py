@@ -3,10 +3,17 @@
 import gzip
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from sitemap_images.sitemap.parse import Listed, entries
+from sitemap_images.sitemap.parse import BadSitemap, Listed, entries
 
 _BEGINNING_BYTES = 256
+
+
+class Counts(NamedTuple):
+    pages: int
+    images: int  # each counts once for each page
+    pictures: int = 0
 
 
 class Sitemap:
@@ -25,6 +32,18 @@ class Sitemap:
                 part = listed.loc.rpartition("/")[2]
                 if part not in self.names and (self.folder / part).is_file():
                     self.names.append(part)
+
+
+def measure(folder: Path, root: str) -> Counts | None:
+    """What a sitemap and the parts beside it list. None if they cannot be read."""
+    pages, images, pictures = 0, 0, set[int]()
+    try:
+        for page in Sitemap(folder, root).pages():
+            pages, images = pages + 1, images + len(page.images)
+            pictures.update(map(hash, page.images))
+    except (OSError, BadSitemap):
+        return None
+    return Counts(pages, images, len(pictures))
 
 
 def beginning(path: Path) -> bytes:

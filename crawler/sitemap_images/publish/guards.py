@@ -1,133 +1,140 @@
-"""A bad night never replaces a good sitemap."""
+"""A bad night never replaces a good sitemap, and no loss passes unseen. Pure checks of what a night came to."""
 
-from pathlib import Path
+from collections import Counter
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from msgspec.structs import astuple
-
 from sitemap_images import urls
-from sitemap_images.model.errors import Failed
+from sitemap_images.model.errors import Doubted, Failed
 from sitemap_images.model.reasons import Reason
-from sitemap_images.model.summary import Summary
-from sitemap_images.publish.files import Sitemap
-from sitemap_images.sitemap.parse import BadSitemap
-from sitemap_images.store.comparison import Difference
-from sitemap_images.store.outputs import Fall
 from sitemap_images.text import count
 
 _TOLERATED_SHARE = 1 / 5
 _TOLERATED_FALL = 10
 _FEW_PICTURES = 3
-_AGREEING_RUNS = 3
-_AGREEING_SECONDS = 48 * 3600 - 600  # three nightly runs, give or take cron's minutes
-_AGREEMENT = 0.05
+_TOLD_SHARE, _TOLD_LOSS = 1 / 20, 5
+RUNS_TO_SETTLE, HOURS_TO_SETTLE = 3, 48
+_CRONS_MINUTES = 600  # seconds by which the third night's run may be early
 # What becomes of a site's pages when one page, such as a login or a notice, answers for them all.
 _DISPLACED = (Reason.REDIRECT, Reason.DUPLICATE, Reason.OFF_SITE, Reason.LOGIN, Reason.DENIED)
+_ADVICE = "--dry-run shows what would go."
 
 
-class Counts(NamedTuple):
+class Failures(NamedTuple):
+    """Of the pages that had a picture or led to one."""
+
+    failed: int
+    crawled: int
+    example: str
+
+
+@dataclass(frozen=True, slots=True)
+class Night:
+    """A run beside the last publish. A picture counts once, and what only our own rules changed is not lost."""
+
     pages: int
-    images: int
+    pages_added: int
+    pages_lost: Counter[Reason]
+    pictures: int
+    pictures_added: int
+    pictures_lost: Counter[Reason]
+    misjudged: Counter[Reason]  # published pictures that the site still shows, and that a judgement of ours drops
+    lists_all_pages: bool
 
+    @property
+    def pages_before(self) -> int:
+        return self.pages - self.pages_added + self.pages_lost.total()
 
-def is_same_site(url: str, other: str) -> bool:
-    """Whether two URLs have one origin, but for https and www. Another scheme has another port."""
-    if urls.origin(url) in urls.twins(urls.origin(other)):
-        return True
-    hosts = {urls.host(each).removeprefix("www.") for each in (url, other)}
-    return len(hosts) == 1 and url.startswith("https:") != other.startswith("https:")
-
-
-def is_below(url: str, folder: str) -> bool:
-    """Whether a URL is in a folder of the same site."""
-    resolved = urls.absolute(url)
-    if not resolved or not is_same_site(resolved, folder):
-        return False
-    return urls.path_and_query(resolved).startswith(urls.path_and_query(folder))
-
-
-def is_same_url(url: str, other: str) -> bool:
-    return is_same_site(url, other) and urls.path_and_query(url) == urls.path_and_query(other)
+    @property
+    def pictures_before(self) -> int:
+        return self.pictures - self.pictures_added + self.pictures_lost.total()
 
 
 def check_host(root: str, last_root: str) -> None:
-    if not is_same_site(root, last_root):
+    if not urls.is_same_site(root, last_root):
         raise Failed(
-            f"The site now leads to {urls.origin(root)}, and was at {urls.origin(last_root)} when last published.\n"
-            "If it really moved, run again with --force."
+            f"The site now leads to {urls.origin(root)}, and was at {urls.origin(last_root)} when last published. "
+            "That is never published by itself.\nIf it really moved, run once with --force."
         )
 
 
-def check_failures(summary: Summary, example: str) -> None:
-    """Refuse a run in which many pages failed. A link that never answered takes nothing away, and does not count."""
-    failed, crawled = summary.failed - summary.never_answered, summary.crawled - summary.never_answered
+def check_failures(failures: Failures) -> None:
+    failed, crawled, example = failures
     if failed > max(1, crawled * _TOLERATED_SHARE) or failed == crawled == 1:
-        raise Failed(
-            f"{summary.failed:,} of {summary.crawled:,} pages failed, such as {example}.\n"
-            "Run again when the site is well, or with --force to publish what there is."
+        raise Doubted(f"{failed:,} of {crawled:,} pages failed, such as {example}. Run again when the site is well.")
+
+
+def check_outage(night: Night) -> None:
+    """Raises Doubted for what a maintenance page or a login would do to the sitemap."""
+    for what, now, before in _counts(night):
+        if before - now > _TOLERATED_FALL and now * 2 < before:
+            raise Doubted(f"{count(now, what)}, down from {before:,}. {_ADVICE}")
+    if _is_displaced(night):
+        raise Doubted(
+            f"{_going(night)} Does a login or a notice answer for the site, or is this a second job, which needs "
+            f"its own --name? {_ADVICE}"
         )
 
 
-def check_replaced(pages: int, difference: Difference) -> None:
-    """Refuse other pages with other pictures in place of the site's, however many there are."""
-    kept_pages = pages - difference.pages_added
-    kept_pictures = difference.pictures - difference.pictures_added
-    lost_pages, lost_pictures = difference.pages_lost.total(), difference.pictures_lost
-    if lost_pictures <= kept_pictures:
-        return
-    displaced = sum(difference.pages_lost[reason] for reason in _DISPLACED)
-    if (difference.pages_added or difference.pictures_added) and lost_pictures >= _FEW_PICTURES:
-        displaced += difference.pages_lost[Reason.UNLINKED]
-        if not kept_pictures:  # as when a server's own welcome page is all that is left
-            displaced += difference.pages_lost[Reason.GONE] + difference.pages_lost[Reason.SOFT_404]
-    if difference.pages_added:  # as when a second job takes another part of the site
-        displaced += difference.pages_lost[Reason.EXCLUDED]
-    most_are_gone = lost_pages > max(_TOLERATED_FALL, kept_pages)
-    # A few pages may go on any night, so a small site must also have lost all pictures but its logo or the like.
-    is_displaced = displaced >= max(1, kept_pages) and kept_pictures <= max(1, lost_pictures * _TOLERATED_SHARE)
-    if most_are_gone or is_displaced:
-        raise Failed(
-            f"{lost_pages:,} of the {count(lost_pages + kept_pages, 'page')} last published would go, with "
-            f"{lost_pictures:,} of {count(lost_pictures + kept_pictures, 'picture')}. Does a login or a notice "
-            "stand in for the site, or is this a second job, which needs its own --name?\n"
-            "--dry-run shows the changes. If the site really changed so, run again with --force."
+def upheaval(night: Night) -> str:
+    """Describes a fall or a turnover that the site has to show on several runs; else empty."""
+    for what, now, before in _counts(night):
+        if before - now > max(_TOLERATED_FALL, before * _TOLERATED_SHARE):
+            return f"{count(now, what)}, down from {before:,}."
+    most_pages_go = night.pages_lost.total() > max(_TOLERATED_FALL, night.pages - night.pages_added)
+    return _going(night) if most_pages_go and night.pictures_lost.total() * 2 > night.pictures_before else ""
+
+
+def is_settled(runs: list[float]) -> bool:
+    """Whether an upheaval, shown by the runs at these times, has lasted long enough to be the site's own doing."""
+    return len(runs) >= RUNS_TO_SETTLE and runs[-1] - runs[0] >= HOURS_TO_SETTLE * 3600 - _CRONS_MINUTES
+
+
+def losses(night: Night) -> list[str]:
+    """What to tell of a night that is published."""
+    told, lost = [], night.pictures_lost.total()
+    if lost >= _TOLD_LOSS and lost > night.pictures_before * _TOLD_SHARE:
+        told.append(f"{lost:,} of {night.pictures_before:,} pictures left the sitemap: {_main(night.pictures_lost)}.")
+    if night.misjudged:
+        told.append(
+            f"Published before, still on the site, and now left out by our judgement: "
+            f"{count(night.misjudged.total(), 'picture')} ({_main(night.misjudged)}). --keep lists them again."
         )
+    return told
 
 
-def fall(now: Counts, before: Counts) -> str:
-    """Describe the count that fell too far, or return "" if none did."""
-    for what, new, old in (("picture", now.images, before.images), ("page", now.pages, before.pages)):
-        if old - new > max(_TOLERATED_FALL, old * _TOLERATED_SHARE):
-            return f"{count(new, what)}, down from {old:,}"
-    return ""
+def loss_by_upgrade(images: int, before: int) -> list[str]:
+    if before - images > before * _TOLERATED_SHARE:
+        return [f"This version lists {count(images, 'image')}, where the last one listed {before:,}."]
+    return []
 
 
-def agreeing(falls: list[Fall], now: Fall) -> list[Fall]:
-    """The unbroken series of refused runs that found what this one did, with this one."""
-    series = [now]
-    for earlier in reversed(falls):
-        pairs = zip(astuple(earlier)[1:], astuple(now)[1:], strict=True)
-        if earlier.time > now.time or any(abs(old - new) > max(1, new * _AGREEMENT) for old, new in pairs):
-            break
-        series.insert(0, earlier)
-    return series[:1] + series[1:][-_AGREEING_RUNS:]
+def _counts(night: Night) -> list[tuple[str, int, int]]:
+    pages = [("page", night.pages, night.pages_before)] if night.lists_all_pages else []
+    return [("picture", night.pictures, night.pictures_before), *pages]
 
 
-def is_settled(series: list[Fall], before: Counts) -> bool:
-    """Whether the fall is under half and has lasted, which shows it to be the site's own doing."""
-    now = series[-1]
-    pairs = ((now.pages, before.pages), (now.images, before.images))
+def _is_displaced(night: Night) -> bool:
+    """A few pages may go on any night, so a small site must have lost all its pictures but a logo or the like."""
+    lost, kept = night.pictures_lost.total(), night.pictures - night.pictures_added
+    if lost <= kept or kept > max(1, lost * _TOLERATED_SHARE):
+        return False
+    displaced = sum(night.pages_lost[reason] for reason in _DISPLACED)
+    if night.pages_added:  # as when a second job takes another part of the site
+        displaced += night.pages_lost[Reason.EXCLUDED]
+    is_all_that_is_left = lost >= _FEW_PICTURES and night.pictures * 2 <= night.pictures_before
+    if night.pictures_added and is_all_that_is_left and not (kept and night.pages_added):  # as a server's welcome page
+        displaced = night.pages_lost.total()
+    return displaced >= max(1, night.pages - night.pages_added)
+
+
+def _going(night: Night) -> str:
     return (
-        len(series) >= _AGREEING_RUNS
-        and now.time - series[0].time >= _AGREEING_SECONDS
-        and all(new * 2 > old or old - new <= _TOLERATED_FALL for new, old in pairs)
+        f"{night.pages_lost.total():,} of the {count(night.pages_before, 'page')} last published would go, with "
+        f"{night.pictures_lost.total():,} of {count(night.pictures_before, 'picture')}."
     )
 
 
-def measure(folder: Path, root: str) -> Counts | None:
-    """What a sitemap and the parts beside it list. None if they cannot be read."""
-    try:
-        images = [len(page.images) for page in Sitemap(folder, root).pages()]
-    except (OSError, BadSitemap):
-        return None
-    return Counts(len(images), sum(images))
+def _main(reasons: Counter[Reason]) -> str:
+    commonest = sorted(reasons.items(), key=lambda each: (-each[1], each[0]))[:3]
+    return "; ".join(f"{number:,} {reason.text}" for reason, number in commonest)

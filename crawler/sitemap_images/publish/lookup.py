@@ -6,10 +6,10 @@ from contextlib import suppress
 from sitemap_images import urls
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.limits import DEFAULT_NAME
-from sitemap_images.options import values
+from sitemap_images.options import job_files, values
 from sitemap_images.options.job import Job, state_folder
+from sitemap_images.options.job_files import NamedJob
 from sitemap_images.options.option import PUBLISHING
-from sitemap_images.publish.guards import is_below
 from sitemap_images.store import jobs
 from sitemap_images.store.jobs import StoredJob
 
@@ -19,6 +19,19 @@ def of_site(job: Job) -> list[StoredJob]:
     candidates = [each for each in _narrowed(job, _states_of_site(job)) if _has_public_url(each, job.public_url)]
     within = [each for each in candidates if any(_is_within(address, job.site) for address in _addresses(each))]
     return [each for each in within if any(_is_within(job.site, address) for address in _addresses(each))] or within
+
+
+def in_job_file(job: Job) -> list[NamedJob]:
+    """Those that --only picks, and that keep a state."""
+    return [each for each in job_files.load(job.site, job.only, needs_secrets=False).named if each.job.state]
+
+
+def of_job(job: Job) -> StoredJob | None:
+    """Raises Failed for a faulty state."""
+    own = (
+        each for each in _named_state(job) if (each.output.folder, each.output.name) == (str(job.out), job.output_name)
+    )
+    return next(own, None)
 
 
 def published(job: Job) -> list[StoredJob]:
@@ -42,7 +55,7 @@ def one_per_job(stored: list[StoredJob]) -> list[StoredJob]:
 
 def covers(stored: StoredJob, url: str) -> bool:
     last = stored.output.publish
-    return last is not None and (is_below(url, last.root) or is_below(url, last.address))
+    return last is not None and (urls.is_below(url, last.root) or urls.is_below(url, last.address))
 
 
 def none_found(job: Job) -> Failed:
@@ -99,4 +112,4 @@ def _has_public_url(stored: StoredJob, public_url: str | None) -> bool:
 def _is_within(address: str, folder: str) -> bool:
     if not (urls.is_http(address) and urls.is_http(folder)):
         return address == folder
-    return is_below(address.rstrip("/") + "/", folder.rstrip("/") + "/")
+    return urls.is_below(address.rstrip("/") + "/", folder.rstrip("/") + "/")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from sitemap_images import urls
 from sitemap_images.model.errors import Failed
 from sitemap_images.options.job import Job, state_folder
 from sitemap_images.publish import files
 from sitemap_images.publish.folder import digest
-from sitemap_images.publish.guards import is_below
 from sitemap_images.sitemap.parse import BadSitemap
 from sitemap_images.sitemap.write import INDEX_START, URLSET_START
 from sitemap_images.store import jobs
@@ -17,19 +17,19 @@ from sitemap_images.store.outputs import Output
 _OUR_BEGINNINGS = (URLSET_START.encode(), INDEX_START.encode())
 
 
-def of_crawl(job: Job, output: Output, address: str) -> list[str]:
+def of_crawl(job: Job, output: Output, address: str, *, is_forced: bool) -> list[str]:
     """The files in --out that a crawl of `address` may replace. Raises Failed if its root file is another's."""
     root = job.out / job.name
     found = digest(root)
     if not found or found == output.written.get(job.name) or not root.stat().st_size:
         return [job.name, *output.written]
-    if other := next(_other_writers(job, address, found), ""):
+    if other := next(_other_writers(job, address, found, any_part=is_forced), ""):
         raise _not_ours(job, root, f"is the sitemap of another job ({other})")
     addresses = [address, output.publish.address] if output.publish else [address]
     sitemap = files.Sitemap(job.out, job.name)
     with suppress(BadSitemap):
         for page in sitemap.pages():
-            if not any(is_below(page.loc, each) for each in addresses):
+            if not any(urls.is_below(page.loc, each) for each in addresses):
                 raise _not_ours(job, root, f"lists pages outside {address}, such as {page.loc[:200]}")
     is_like_ours = all(files.beginning(job.out / name).startswith(_OUR_BEGINNINGS) for name in sitemap.names)
     if job.name not in output.written and not is_like_ours:
@@ -65,7 +65,7 @@ def check(job: Job, owned: list[str], to_replace: list[str]) -> None:
             raise _not_ours(job, job.out / name, "was not written by this job")
 
 
-def _other_writers(job: Job, address: str, found: str) -> Iterator[str]:
+def _other_writers(job: Job, address: str, found: str, *, any_part: bool) -> Iterator[str]:
     """The jobs with a state near this one's that wrote these very bytes, of another site or another part of it."""
     for state in jobs.states_in({job.state.parent, state_folder()}):
         if state.path == job.state or not state.is_current:
@@ -75,8 +75,8 @@ def _other_writers(job: Job, address: str, found: str) -> Iterator[str]:
                 last = output.publish
                 if not last or (output.folder, output.written.get(job.name)) != (str(job.out), found):
                     continue
-                is_same_place = is_below(address, last.address) and is_below(last.address, address)
-                is_same_part = job.force or job.choices.get("include") == last.options.get("include")
+                is_same_place = urls.is_below(address, last.address) and urls.is_below(last.address, address)
+                is_same_part = any_part or job.choices.get("include") == last.options.get("include")
                 if not (is_same_place and is_same_part):
                     yield f"{state.command} {state.site}"
 

@@ -1,7 +1,9 @@
 """Takes a run's pages, and puts its files in place if they pass the guards."""
 
 import heapq
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
 from sitemap_images import urls
-from sitemap_images.model.errors import Failed
+from sitemap_images.model.errors import Failed, Unsettled
 from sitemap_images.model.limits import RULES
 from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason
@@ -17,14 +19,15 @@ from sitemap_images.model.summary import MAX_EXAMPLES, Summary
 from sitemap_images.options.job import Job
 from sitemap_images.publish import baseline, export, guards, ownership
 from sitemap_images.publish.deliver import deliver
+from sitemap_images.publish.files import Counts, measure
 from sitemap_images.publish.folder import Folder, digest, writing
-from sitemap_images.publish.guards import Counts
+from sitemap_images.publish.guards import Failures, Night
 from sitemap_images.publish.summary import nothing_to_list
 from sitemap_images.site import Site
 from sitemap_images.store import changes, entries, outputs
 from sitemap_images.store.comparison import Difference
 from sitemap_images.store.history import History
-from sitemap_images.store.outputs import DRAFT, Fall, Publish
+from sitemap_images.store.outputs import DRAFT, Publish
 from sitemap_images.store.spool import Spool
 from sitemap_images.store.state import State
 
@@ -47,7 +50,6 @@ class _Plan(NamedTuple):
     changed: list[str]
     ours: list[str]  # a file that someone else made stays theirs, even if it has the bytes that we would write
     stale: list[str]
-    is_untouched: bool  # the files are as the last publish left them
 
 
 class Publisher:
@@ -66,9 +68,14 @@ class Publisher:
         outputs.clear_history(self.db, DRAFT)
         if job.command == "crawl":
             with writing(job.out):
-                ownership.of_crawl(job, self.output, self.address)
+                ownership.of_crawl(job, self.output, self.address, is_forced=job.force)
         self.history = History(state, baseline.choose(state, job, site, self.last), site)
         self._listed, self._unlisted = Spool(self.db, "listed"), Spool(self.db, "unlisted")
+
+    @property
+    def has_a_new_limit(self) -> bool:
+        """Whether --max-pages is lower than at the last publish into this folder."""
+        return not self.output.publish or self.job.max_pages < self.output.publish.max_pages
 
     def add(self, entry: Entry) -> bool:
         """Take a page, listed or with its reason, and date it. False if there is one with that URL already."""
@@ -87,31 +94,37 @@ class Publisher:
         """Once all pages are added: those that were listed, and that the run has not come across."""
         return [url for url, was_listed in self._absent.items() if was_listed and url not in self.summary.page_reasons]
 
-    async def publish(self, writer: Writer, first_failure: str, in_robots: Sequence[str]) -> None:
+    async def publish(
+        self, writer: Writer, failures: Failures, in_robots: Sequence[str], *, believes_all: bool
+    ) -> None:
         """Write, check, move into place and deliver, or raise Failed. `in_robots` are robots.txt's sitemaps."""
         job, summary = self.job, self.summary
         with writing(job.out):
             names, counts = writer.write(self._listed, self.folder.staging)
-            difference = self._compare()
+            night = self._night(self._compare(), names[-1], counts)
+            self.output.is_trial = self._is_narrower_job(names[-1])
+            if job.dry_run:
+                self._export()
             try:
-                self._check_crawl(first_failure)
+                if not believes_all:
+                    guards.check_failures(failures)
+                if not summary.pages:
+                    raise Failed(nothing_to_list(summary))
                 plan = self._plan(names)
-                if not job.force and not self._is_narrower_job(names[-1]):
-                    self._check_fall(plan, counts, difference)
-                    guards.check_replaced(summary.pages, difference)
+                if not believes_all and not self.output.is_trial:
+                    self._check(night)
             except Failed:
                 self._end_unpublished()
                 raise
             url = writer.base_url() + quote(names[-1])
             summary.robots_line = f"Sitemap: {url}"
             summary.in_robots = any(self._names(each, url) for each in in_robots)
-            if job.export:
-                pages = heapq.merge(self._listed.by_url(), self._unlisted.by_url(), key=attrgetter("url"))
-                export.write(job.export, pages)
             if job.dry_run:
                 self._end_unpublished()
                 return
+            self._export()
             await self._replace_files(plan, writer.verify)
+        self._tell(night, counts)
         self._record(names, counts, url)
         await deliver(job, self.state, self.output, summary)
 
@@ -134,17 +147,56 @@ class Publisher:
             summary.changes = changes.read(self.db, DRAFT, None if self.job.dry_run else MAX_EXAMPLES)
         return difference
 
-    def _check_crawl(self, first_failure: str) -> None:
-        if not self.job.force:
-            guards.check_failures(self.summary, first_failure)
-        if not self.summary.pages:
-            raise Failed(nothing_to_list(self.summary))
+    def _night(self, difference: Difference, root: str, counts: Counts) -> Night:
+        """With no history, as when an enrich has lost its state, the files that are there tell what would go."""
+        job = self.job
+        night = Night(
+            pages=self.summary.pages,
+            pages_added=difference.pages_added,
+            pages_lost=difference.pages_lost,
+            pictures=difference.pictures,
+            pictures_added=difference.pictures_added,
+            pictures_lost=difference.pictures_lost,
+            misjudged=difference.misjudged,
+            lists_all_pages=job.all_pages,
+        )
+        if self.history.baseline.output or not (before := measure(job.out, root)) or job.command == "crawl":
+            return night
+        lost = Counter({Reason.REMOVED: max(0, before.pictures - counts.pictures)})
+        return replace(night, pictures=counts.pictures, pictures_added=0, pictures_lost=lost)
+
+    def _check(self, night: Night) -> None:
+        output, began = self.output, self.state.began
+        earlier, output.unsettled = [each for each in output.unsettled if each <= began], []
+        guards.check_outage(night)
+        if not (upheaval := guards.upheaval(night)):
+            return
+        output.unsettled = [*earlier[:1], *earlier[1:][-guards.RUNS_TO_SETTLE :], began]
+        rule = f"{guards.RUNS_TO_SETTLE} runs over {guards.HOURS_TO_SETTLE} hours"
+        if not guards.is_settled(output.unsettled):
+            raise Unsettled(
+                f"{upheaval} --dry-run shows what would go.\n"
+                f"If the site shows this on {rule}, it is published; --force does that now."
+            )
+        self.summary.alert(f"Published, as the site has shown this on {rule}: {upheaval}")
+
+    def _tell(self, night: Night, counts: Counts) -> None:
+        told = [] if self.output.is_trial else guards.losses(night)
+        if self.output.publish and self.output.publish.rules != RULES:
+            told += guards.loss_by_upgrade(counts.images, self.output.publish.images)
+        for each in told:
+            self.summary.alert(f"{each} `sitemap-images changes` names them.")
+
+    def _export(self) -> None:
+        if self.job.export:
+            pages = heapq.merge(self._listed.by_url(), self._unlisted.by_url(), key=attrgetter("url"))
+            export.write(self.job.export, pages, self.summary)
 
     def _plan(self, names: list[str]) -> _Plan:
         """Raises Failed if a file that is not this job's would be replaced."""
         job, written = self.job, self.output.written
         if job.command == "crawl":
-            owned = ownership.of_crawl(job, self.output, self.address)
+            owned = ownership.of_crawl(job, self.output, self.address, is_forced=job.force)
         else:
             owned = ownership.of_enrich(job, self.output, self.folder.staging, names[-1])
         staged = {name: digest(self.folder.staging / name) for name in names}
@@ -160,7 +212,6 @@ class Publisher:
             changed=changed,
             ours=[name for name in names if name in owned or name in changed],
             stale=[name for name in deletable if name not in names],
-            is_untouched=names[-1] in written and all(present[name] == each for name, each in written.items()),
         )
 
     def _is_narrower_job(self, root: str) -> bool:
@@ -168,27 +219,6 @@ class Publisher:
         if self.output.publish or (self.job.out / root).exists() or not (last := self.last and self.last.publish):
             return False
         return self.job.choices != last.options or Reason.LIMIT in self.summary.pages_left_out
-
-    def _check_fall(self, plan: _Plan, now: Counts, difference: Difference) -> None:
-        if self.history.baseline.is_upgrade:
-            # Much of what older rules listed was junk, so only what the site itself lost counts.
-            now = Counts(self.summary.pages, difference.pictures)
-            pages = now.pages - difference.pages_added + difference.pages_lost.total()
-            before = Counts(pages, now.images - difference.pictures_added + difference.pictures_lost)
-        else:
-            before = self._published_counts(plan)
-        if not (fall := guards.fall(now, before)):
-            return
-        self.output.falls = guards.agreeing(self.output.falls, Fall(self.state.began, *now))
-        if not guards.is_settled(self.output.falls, before):
-            raise Failed(f"{fall}.\n--dry-run shows what would go. If the site really shrank, run again with --force.")
-
-    def _published_counts(self, plan: _Plan) -> Counts:
-        """What the published files hold, else what the state remembers. Files as we left them need no parsing."""
-        if not plan.is_untouched and (measured := guards.measure(self.job.out, list(plan.staged)[-1])):
-            return measured
-        last = self.last and self.last.publish
-        return Counts(last.pages, last.images) if last else Counts(0, 0)
 
     def _end_unpublished(self) -> None:
         outputs.clear_history(self.db, DRAFT)
@@ -217,6 +247,8 @@ class Publisher:
     def _record(self, names: list[str], counts: Counts, url: str) -> None:
         job, summary, output = self.job, self.summary, self.output
         summary.published, summary.files = True, [str(job.out / name) for name in reversed(names)]
+        self.state.commit()
+        outputs.archive(self.db, output, self.state.began)  # in the transaction below
         output.publish = Publish(
             time=self.state.began,
             files=names,
@@ -228,11 +260,11 @@ class Publisher:
             url=url,
             options=job.choices,
             rules=RULES,
+            max_pages=job.max_pages,
             is_first=not self.history.baseline.output,
         )
         output.publishes += 1
-        output.falls = []
-        self.state.commit()
+        output.unsettled = []
         with self.db:
             self.history.accept(output.id, announce=bool(job.indexnow_key))
             entries.save_left_out(self.db, output.id, summary.page_reasons)
@@ -245,4 +277,4 @@ class Publisher:
 
     def _names(self, line: str, url: str) -> bool:
         named = urls.resolve(self.address, line)
-        return bool(named and guards.is_same_url(self.site.published(named), url))
+        return bool(named and urls.is_same_url(self.site.published(named), url))

@@ -15,6 +15,7 @@ from sitemap_images.store import outputs
 from sitemap_images.store.outputs import Run
 from sitemap_images.web.messages import FetchError, Request
 
+_RUNS_KEPT = 15
 _PING_SECONDS = 10
 _PING_PAUSES = (0, 1, 3)
 
@@ -23,7 +24,7 @@ _PING_PAUSES = (0, 1, 3)
 def recorded(job: Job, db: sqlite3.Connection, summary: Summary) -> Iterator[None]:
     """Note the start of the run in the block, and its end. A killed run has none."""
     run = Run(began=time.time())
-    _save(job, db, run)
+    last = _save(job, db, run)
     try:
         yield
     except Exception as error:
@@ -32,16 +33,25 @@ def recorded(job: Job, db: sqlite3.Connection, summary: Summary) -> Iterator[Non
     finally:
         run.ended, run.warnings = time.time(), summary.warnings
         with suppress(sqlite3.Error):  # as on a full disk, which has been reported
-            _save(job, db, run)
+            _save(job, db, run, last)
 
 
-def _save(job: Job, db: sqlite3.Connection, run: Run) -> None:
-    if job.out:
-        output = outputs.find(db, job.out, job.output_name)
-        # Until this run ends, the last one's failure is still the news.
-        output.run = run if run.ended or not output.run else Run(run.began, error=output.run.error)
-        outputs.save(db, output)
-        db.commit()
+def _save(job: Job, db: sqlite3.Connection, run: Run, last: Run | None = None) -> Run | None:
+    """Returns the run that was noted before."""
+    if not job.out:
+        return None
+    output = outputs.find(db, job.out, job.output_name)
+    before, options = output.run, repr((job.choices, job.max_pages, job.max_depth))
+    if not run.ended:  # till then, the last one's failure is still the news
+        output.run = Run(run.began, error=before.error if before else "")
+    elif run.error and last and last.ended and options not in (output.options, output.tried) and output.options:
+        output.run, output.tried = last, options  # a trial, unless it fails again
+    else:
+        output.run, output.tried, output.options = run, "", options
+        output.run_times = [*output.run_times, run.began][-_RUNS_KEPT:]
+    outputs.save(db, output)
+    db.commit()
+    return before
 
 
 async def ping(job: Job, summary: Summary, *, failed: bool) -> None:

@@ -4,20 +4,21 @@ import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import aclosing
+from itertools import pairwise
 from pathlib import Path
+from statistics import median_high
 from urllib.parse import quote
 
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from sitemap_images import urls
-from sitemap_images.model.limits import MAX_BYTES_PER_FILE
+from sitemap_images.model.limits import DAY, MAX_BYTES_PER_FILE
 from sitemap_images.options.job import Job
 from sitemap_images.publish.folder import digest
-from sitemap_images.publish.guards import is_same_url
 from sitemap_images.publish.live import Public
 from sitemap_images.publish.search_console import SearchConsoleError, SitemapRecord, sitemap_record
-from sitemap_images.publish.times import moment
+from sitemap_images.publish.times import age, moment
 from sitemap_images.store import database
 from sitemap_images.store.jobs import StoredJob
 from sitemap_images.store.outputs import Output, Publish
@@ -26,6 +27,8 @@ from sitemap_images.web.messages import FetchError, Request
 from sitemap_images.web.robots import GOOGLEBOT, MAX_BYTES, Robots
 
 _PARTS_CHECKED = 20
+_BY_HAND = 600
+_OVERDUE_GAPS, _OVERDUE_FROM = 3, 2 * DAY
 
 
 class Status(Struct):
@@ -67,6 +70,7 @@ async def _check(status: Status, job: Job, stored: StoredJob | None) -> None:
     output = stored.output
     status.out = output.folder
     _last_run(status, output, is_running=database.is_in_use(stored.state.path))
+    _check_schedule(status, output)
     if not (last := output.publish):
         if status.command != "audit" and not status.problems:
             status.problems.append("It has published nothing yet.")
@@ -80,8 +84,9 @@ async def _check(status: Status, job: Job, stored: StoredJob | None) -> None:
         not_live, (status.in_robots, not_found) = await asyncio.gather(
             _why_not_live(web, url, output, last), _check_robots(web, url, last, needs_line=not status.search_console)
         )
+        down = await _why_down(web, last.address) if not_live else ""
     status.live = not not_live
-    status.problems += filter(None, (not_live, not_found))
+    status.problems += [down] if down else filter(None, (not_live, not_found))
 
 
 async def _ask_google(status: Status, job: Job, url: str) -> None:
@@ -113,6 +118,25 @@ def _last_run(status: Status, output: Output, *, is_running: bool) -> None:
         status.problems.append(f"Its last run failed. {run.error}")
     else:
         status.result = "ok"
+
+
+def _check_schedule(status: Status, output: Output) -> None:
+    """Runs that follow each other within minutes are by hand, and tell nothing of the schedule."""
+    gaps = [later - earlier for earlier, later in pairwise(output.run_times) if later - earlier > _BY_HAND]
+    if not gaps or status.age_seconds is None or status.result == "running":
+        return
+    if status.age_seconds > max(_OVERDUE_GAPS * (usual := round(median_high(gaps))), _OVERDUE_FROM):
+        status.problems.append(
+            f"It has not run for {age(status.age_seconds)}, and used to run every {age(usual)}. Check its schedule."
+        )
+
+
+async def _why_down(web: Public, address: str) -> str:
+    try:
+        response = await web.get(Request(address, limit=1, partial=True))
+    except FetchError as error:
+        return f"The site is down: {address} could not be had: {error}."
+    return f"The site is down: {address} answers {response.problem}." if response.status >= 500 else ""
 
 
 async def _why_not_live(web: Public, url: str, output: Output, last: Publish) -> str:
@@ -152,7 +176,7 @@ async def _check_robots(web: Public, url: str, last: Publish, *, needs_line: boo
         return False, f"{address} answers {response.problem}."
     robots = Robots(response.body if response.ok else b"")
     named = [each for line in robots.sitemaps if (each := urls.absolute(line))]
-    is_named = any(is_same_url(each, url) for each in named)
+    is_named = any(urls.is_same_url(each, url) for each in named)
     if needs_line and not is_named:
         return False, f"{address} does not name the sitemap. Add the line:\nSitemap: {url}"
     if urls.origin(url) == urls.origin(address) and not robots.allows(url, GOOGLEBOT):

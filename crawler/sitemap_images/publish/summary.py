@@ -32,7 +32,8 @@ def describe(summary: Summary, *, in_full: bool = False) -> str:
         "Pictures left out": _reasons(summary.images_left_out, summary.image_examples),
         "Hosts to verify": f"{', '.join(summary.other_hosts)} (in Search Console)" if summary.other_hosts else "",
         "Subdomains": _subdomains(summary),
-        "For robots.txt": "" if summary.in_robots or summary.dry_run else summary.robots_line,
+        "For robots.txt": "" if summary.in_robots or summary.dry_run or summary.submitted else summary.robots_line,
+        "Search Console": "submitted" if summary.submitted else "",
     }
     if not summary.dry_run:
         rows["Added"] += _first_few(changes.pages_added, changes.pictures_added)
@@ -60,7 +61,7 @@ def describe_changes(changes: Changes) -> str:
         for each in changed:
             lines.append(f"  {each.url}")
             if each.reason:
-                lines.append(f"      {each.reason.text}")
+                lines.append(f"      {_why(each)}")
             if isinstance(each, PictureChange):
                 more = f" and {count(len(each.pages) - 1, 'other page')}" if len(each.pages) > 1 else ""
                 lines.append(f"      {'was on' if each.reason else 'on'} {each.pages[0]}{more}")
@@ -93,9 +94,17 @@ def nothing_to_list(summary: Summary) -> str:
     advice = next((_ADVICE[reason] for reason in summary.pages_left_out if reason in _ADVICE), "")
     advice = advice or "`sitemap-images explain PAGE --fresh` shows what is on a page."
     return (
-        f"There is nothing to list. Pages left out ({counted(summary.pages_left_out)}), "
+        f"There is nothing to list, and an empty sitemap is never published.\n"
+        f"Pages left out ({counted(summary.pages_left_out)}), "
         f"pictures left out ({counted(summary.images_left_out)}).\n{advice}"
     )
+
+
+def _why(change: PageChange | PictureChange) -> str:
+    assert change.reason
+    if isinstance(change, PageChange):
+        return change.reason.text
+    return f"{'its page' if change.reason_of == 'page' else 'the image'}: {change.reason.text}"
 
 
 def _has_sitemap(job: Job) -> bool:
@@ -131,7 +140,7 @@ def _change(pages: int, pictures: int) -> str:
 
 def _first_few(pages: list[PageChange], pictures: list[PictureChange]) -> str:
     shown: list[PageChange | PictureChange] = [*pages[:_CHANGES_SHOWN], *pictures[:_CHANGES_SHOWN]]
-    lines = [f"{each.url[:200]} ({each.reason.text})" if each.reason else each.url[:200] for each in shown]
+    lines = [f"{each.url[:200]} ({_why(each)})" if each.reason else each.url[:200] for each in shown]
     if len(shown) < len(pages) + len(pictures):
         lines.append("`sitemap-images changes` lists them all")
     return "".join(f"\n    {line}" for line in lines)

@@ -243,11 +243,16 @@ def _add_fingerprints(document: Document, reading: Reading, facts: Facts) -> Non
     """What tells a page with something new from a copy, whatever tokens its markup holds."""
     best = [picture.sightings[0].url for picture in facts.pictures if picture.may_count]
     text = visible.take_text(document)
-    facts.picture_marks = sorted({records.fingerprint(size(url).key) & _MARK_BITS for url in best})
+    facts.picture_marks = sorted(set(map(mark, best)))
     facts.wording = visible.wording(text, reading.url)
     content = reading.body if (facts.shell and not facts.rendered) or not (best or text.strip()) else text
     script_files = [url.partition("?")[0] for url in facts.scripts]
     facts.digest = records.fingerprint(" ".join([str(records.fingerprint(content)), *best, *script_files]))
+
+
+def mark(url: str) -> int:
+    """A short fingerprint of a picture, whatever its size."""
+    return records.fingerprint(size(url).key) & _MARK_BITS
 
 
 def _shape(title: str, targets: dict[str, str], markup: Markup) -> int:

@@ -72,7 +72,7 @@ class Headlines:
 
     @property
     def name(self) -> int:
-        return records.fingerprint("\n".join([self.title, *self._main]))
+        return records.fingerprint("\n".join([self.title, *self._main])) if self.title or self._main else 0
 
     def say_not_found(self, *, has_pictures: bool) -> bool:
         if self._title_says(self._is_refusal, has_pictures=has_pictures):

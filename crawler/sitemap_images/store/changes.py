@@ -1,4 +1,4 @@
-"""The pages and pictures that an output's last publish added and removed."""
+"""The pages and pictures that an output's publishes added and removed."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -9,23 +9,30 @@ from sitemap_images.model.reasons import Reason
 from sitemap_images.store import entries
 
 
-def read(db: sqlite3.Connection, output: int, most: int | None = None) -> Changes:
-    """An output's changes, with at most `most` in each list."""
+def read(db: sqlite3.Connection, output: int, most: int | None = None, time: float | None = None) -> Changes:
+    """The changes of the last publish, or of the earlier one at `time`, with at most `most` in each list."""
+
+    query = "SELECT url, reason FROM changes WHERE output = ? AND time IS ? AND kind = 'page removed'"
+    removed = dict(db.execute(query, (output, time)))
 
     def pages(kind: str) -> list[PageChange]:
-        query = "SELECT url, reason FROM changes WHERE output = ? AND kind = ? ORDER BY url"
-        rows = islice(db.execute(query, (output, kind)), most)
+        query = "SELECT url, reason FROM changes WHERE output = ? AND time IS ? AND kind = ? ORDER BY url"
+        rows = islice(db.execute(query, (output, time, kind)), most)
         return [PageChange(url, reason and Reason(reason)) for url, reason in rows]
 
     def pictures(kind: str) -> list[PictureChange]:
-        query = "SELECT key, url, page, reason FROM changes WHERE output = ? AND kind = ? ORDER BY key, page"
+        query = (
+            "SELECT key, url, page, reason FROM changes WHERE output = ? AND time IS ? AND kind = ? ORDER BY key, page"
+        )
         found = []
-        for _, group in groupby(db.execute(query, (output, kind)), key=lambda row: row[0]):
+        for _, group in groupby(db.execute(query, (output, time, kind)), key=lambda row: row[0]):
             rows = list(group)
-            # A picture leaves the lists that teased it when its own page goes: that page's reason is the cause.
-            reasons = [Reason(row[3]) for row in rows if row[3]]
-            reason = min(reasons, key=lambda each: (each is Reason.REMOVED, each is Reason.UNLINKED), default=None)
-            found.append(PictureChange(rows[0][1], [row[2] for row in rows[:most]], reason))
+            reason = cause([Reason(row[3]) for row in rows]) if rows[0][3] else None
+            of_a_page = (
+                any(removed.get(row[2]) == row[3] == reason for row in rows) and reason is not Reason.NO_PICTURES
+            )
+            reason_of = ("page" if of_a_page else "image") if reason else None
+            found.append(PictureChange(rows[0][1], [row[2] for row in rows[:most]], reason, reason_of))
         return sorted(found, key=lambda each: each.url)[:most]
 
     return Changes(
@@ -35,6 +42,11 @@ def read(db: sqlite3.Connection, output: int, most: int | None = None) -> Change
         pictures_added=pictures("picture added"),
         pictures_removed=pictures("picture removed"),
     )
+
+
+def cause(reasons: list[Reason]) -> Reason:
+    """Of a picture's pages. It leaves the lists that teased it when its own page goes, which is the cause."""
+    return min(reasons, key=lambda each: (each is Reason.REMOVED, each is Reason.UNLINKED))
 
 
 def of_first_publish(pages: Iterable[tuple[str, list[str]]]) -> Changes:

@@ -27,4 +27,5 @@ class Difference:
     pictures_added: int
     pictures_removed: int
     pages_lost: Counter[Reason]  # the removals that are the site's doing
-    pictures_lost: int
+    pictures_lost: Counter[Reason]
+    misjudged: Counter[Reason]  # the pictures that the site still shows, and that a judgement of ours drops

@@ -21,7 +21,7 @@ from sitemap_images.records import zstd
 from sitemap_images.site import Site
 from sitemap_images.store import entries, outputs
 from sitemap_images.store.entries import Verdicts
-from sitemap_images.store.outputs import Fall, Output, Publish, Run
+from sitemap_images.store.outputs import Output, Publish, Run
 
 _NOTES = ("written", "published", "falls", "after_due")
 
@@ -75,10 +75,10 @@ def _convert_publish(db: sqlite3.Connection, output: Output, notes: dict[str, An
         public=site.public,
     )
     output.publishes = 2
-    output.falls = [Fall(*each) for each in notes.get("falls", [])]
+    output.unsettled = [began for began, *_ in notes.get("falls", [])]
     output.after_due = notes.get("after_due", False)
     output.run = Run(began=time, ended=0 if "unfinished" in notes else time)
-    if output.falls:
+    if output.unsettled:
         output.run.error = "Not published: the sitemap shrank."
     outputs.save(db, output)
 

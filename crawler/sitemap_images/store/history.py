@@ -8,13 +8,15 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from sitemap_images import dates, records
 from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Cause, Reason, Source
 from sitemap_images.site import Site
-from sitemap_images.store import entries, outputs
+from sitemap_images.store import changes, entries, outputs
 from sitemap_images.store.comparison import Baseline, Difference
 from sitemap_images.store.entries import Verdicts, key
 from sitemap_images.store.spool import Spool
@@ -23,7 +25,7 @@ from sitemap_images.store.state import State
 _TABLES = (
     "CREATE TEMP TABLE new_entries (url, listed, found, digest, marks, record)",
     "CREATE TEMP TABLE page_steps (url PRIMARY KEY, kind, reason, is_news)",
-    "CREATE TEMP TABLE picture_steps (key, step, url, page, source, is_teaser, reason, is_loss)",
+    "CREATE TEMP TABLE picture_steps (key, step, url, page, source, is_teaser, reason, is_loss, is_misjudged)",
 )
 _TOTALS = """
     CREATE TEMP TABLE totals AS
@@ -95,10 +97,8 @@ class History:
         # Format 1 gives back only the images that a page's own facts name: the others have not entered.
         entered = f"{_ENTERED} AND (rotates OR NOT known)" if self.baseline.is_upgrade else _ENTERED
         if self.baseline.output:
-            db.execute("INSERT INTO changes SELECT ?, kind, NULL, url, NULL, reason FROM page_steps", (output,))
-            copy = (
-                "INSERT INTO changes SELECT ?, ?, key, url, page, reason FROM picture_steps WHERE step = ? AND key IN"
-            )
+            db.execute("INSERT INTO changes SELECT ?, kind, NULL, url, NULL, reason, NULL FROM page_steps", (output,))
+            copy = "INSERT INTO changes SELECT ?, ?, key, url, page, reason, NULL FROM picture_steps WHERE step = ? AND key IN"
             db.execute(f"{copy} ({entered})", (output, "picture added", 1))
             db.execute(f"{copy} ({_LEFT})", (output, "picture removed", -1))
         before = self._count("SELECT 1 FROM pictures WHERE output = ? AND pages > 0", self.baseline.output)
@@ -110,14 +110,14 @@ class History:
             pictures_added=self._count(entered),
             pictures_removed=self._count(_LEFT),
             pages_lost=Counter(Reason(reason) for (reason,) in lost),
-            pictures_lost=self._count("SELECT key FROM losses"),
+            pictures_lost=self._by_reason("key IN (SELECT key FROM losses)"),
+            misjudged=self._by_reason(f"key IN ({_LEFT}) AND is_misjudged"),
         )
 
     def accept(self, output: int, *, announce: bool) -> None:
         db = self.db
         if self.baseline.output != output:
             outputs.copy_history(db, self.baseline.output, output)
-        db.execute("DELETE FROM changes WHERE output = ?", (output,))
         db.execute("UPDATE changes SET output = ? WHERE output = ?", (output, outputs.DRAFT))
         db.execute(
             "DELETE FROM entries WHERE output = ? AND url IN (SELECT url FROM new_entries WHERE record IS NULL)",
@@ -181,7 +181,7 @@ class History:
             is_teaser = bool(before.targets) and before.targets[number] not in (0, *now.targets)
             why = reasons.get(lost, otherwise)
             steps.append((lost, -1, before.images[number], url, before.sources[number], is_teaser, why))
-        self.db.executemany("INSERT INTO picture_steps VALUES (?, ?, ?, ?, ?, ?, ?, 0)", steps)
+        self.db.executemany("INSERT INTO picture_steps VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0)", steps)
 
         has_news, is_upgrade = self._has_news(entry, gained, before), self.baseline.is_upgrade
         if was_listed and reason:
@@ -251,11 +251,14 @@ class History:
             reason, is_named = Reason(stated), picture in self._sizes_on(page)
             if is_named and reason is Reason.REMOVED:
                 reason = Reason.OTHER_SIZE
-            is_loss = reason is not Reason.OTHER_SIZE
+            is_loss = reason not in (Reason.OTHER_SIZE, Reason.RANDOM)
             if self.baseline.is_upgrade and not _is_the_sites_doing(reason):
                 is_loss = source in _SHOWN and not is_named and reason.cause is not Cause.JUDGED
-            verdicts.append((reason, is_loss, number))
-        self.db.executemany("UPDATE picture_steps SET reason = ?, is_loss = ? WHERE rowid = ?", verdicts)
+            is_shown = source in _SHOWN and (is_named or reason is not Reason.SOFT_404)
+            verdicts.append((reason, is_loss, is_shown and reason.cause in (Cause.JUNK, Cause.JUDGED), number))
+        self.db.executemany(
+            "UPDATE picture_steps SET reason = ?, is_loss = ?, is_misjudged = ? WHERE rowid = ?", verdicts
+        )
         self.db.execute(
             f"CREATE TEMP TABLE losses AS SELECT key FROM picture_steps WHERE step < 0 AND key IN ({_LEFT}) "
             "GROUP BY key HAVING min(is_loss)"
@@ -264,6 +267,10 @@ class History:
             "UPDATE page_steps SET is_news = 1 WHERE url IN (SELECT page FROM picture_steps "
             "WHERE NOT is_teaser AND key IN (SELECT key FROM losses JOIN totals USING (key) WHERE NOT rotates))"
         )
+
+    def _by_reason(self, condition: str) -> Counter[Reason]:
+        rows = self.db.execute(f"SELECT key, reason FROM picture_steps WHERE step < 0 AND {condition} ORDER BY key")
+        return Counter(changes.cause([Reason(row[1]) for row in some]) for _, some in groupby(rows, itemgetter(0)))
 
     def _count(self, query: str, *values: object) -> int:
         return int(self.db.execute(f"SELECT count(*) FROM ({query})", values).fetchone()[0])

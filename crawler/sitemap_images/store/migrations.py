@@ -58,5 +58,12 @@ MIGRATIONS = [
         """,
         format1.convert,
     ),
-    Step("DELETE FROM assets WHERE kind LIKE 'probe %'", format2.convert),
+    Step(
+        """
+        DELETE FROM assets WHERE kind LIKE 'probe %';
+        ALTER TABLE changes ADD COLUMN time;
+        CREATE INDEX changes_by_time ON changes (output, time)
+        """,
+        format2.convert,
+    ),
 ]

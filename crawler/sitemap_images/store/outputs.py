@@ -5,9 +5,11 @@ from pathlib import Path
 
 from msgspec import Struct, json
 
+from sitemap_images.model.limits import DAY
 from sitemap_images.site import Site
 
 MAX_OUTPUTS = 8
+KEPT_DAYS = 90  # for which the changes of a publish are kept
 DRAFT = -1  # the number under which a run keeps a history of its own, until it ends
 _HISTORY_TABLES = ("entries", "pictures", "left_out", "changes", "unannounced")
 
@@ -31,6 +33,7 @@ class Publish(Struct):
     options: dict[str, str] = {}  # those that decide what is listed, where not at their defaults
     is_first: bool = False
     rules: int = 0  # the version of the rules that chose its pictures; 0 before they were counted
+    max_pages: int = 0  # 0 if that is not known
 
     @property
     def site(self) -> Site:
@@ -41,12 +44,13 @@ class Publish(Struct):
         return self.public or self.root
 
 
-class Fall(Struct, array_like=True):
-    """What a run counted that was refused for shrinking."""
+class Earlier(Struct, array_like=True):
+    """A publish before the last. Its changes are kept under its time."""
 
     time: float
     pages: int
-    images: int
+    pictures: int
+    is_first: bool
 
 
 class Output(Struct):
@@ -57,7 +61,12 @@ class Output(Struct):
     publish: Publish | None = None
     publishes: int = 0
     run: Run | None = None
-    falls: list[Fall] = []
+    earlier: list[Earlier] = []
+    run_times: list[float] = []  # when its last few runs began
+    options: str = ""  # of its last run, with the limits
+    tried: str = ""  # the options of a run that failed, if they were new
+    is_trial: bool = False  # it began with other options than the job's main output had
+    unsettled: list[float] = []  # when runs were refused for a fall or a turnover
     after_due: bool = False
 
 
@@ -67,9 +76,9 @@ def load(db: sqlite3.Connection) -> list[Output]:
     return sorted(outputs, key=_rank, reverse=True)
 
 
-def _rank(output: Output) -> tuple[int, float]:
+def _rank(output: Output) -> tuple[int, bool, float]:
     last = output.publish.time if output.publish else output.run.began if output.run else 0
-    return min(output.publishes, 2), last
+    return min(output.publishes, 2), not output.is_trial, last
 
 
 def save(db: sqlite3.Connection, output: Output) -> None:
@@ -82,6 +91,17 @@ def find(db: sqlite3.Connection, folder: Path, name: str) -> Output:
     """The stored output, or a new one."""
     known = (each for each in load(db) if (each.folder, each.name) == (str(folder), name))
     return next(known, Output(folder=str(folder), name=name))
+
+
+def archive(db: sqlite3.Connection, output: Output, now: float) -> None:
+    """Make the last publish an earlier one, and forget those that are too old."""
+    oldest = now - KEPT_DAYS * DAY
+    if last := output.publish:
+        output.earlier.append(Earlier(last.time, last.pages, last.pictures, last.is_first))
+        db.execute("UPDATE changes SET time = ? WHERE output = ? AND time IS NULL", (last.time, output.id))
+    output.earlier = [each for each in output.earlier if each.time >= oldest]
+    query = "DELETE FROM changes WHERE output = ? AND (time IS NULL OR time < ? OR kind = 'page changed')"
+    db.execute(query, (output.id, oldest))
 
 
 def drop_trials(db: sqlite3.Connection, current: Output) -> None:

@@ -55,6 +55,9 @@ class State:
     def set_note(self, name: str, value: object) -> None:
         self.db.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
 
+    def drop_note(self, name: str) -> None:
+        self.db.execute("DELETE FROM notes WHERE name = ?", (name,))
+
     def commit(self) -> None:
         self.db.commit()
         self._unsaved, self._committed = 0, time.time()
@@ -145,13 +148,12 @@ class State:
         query = f"SELECT count(DISTINCT rtrim({path}, '?')) FROM pages WHERE run = ? AND reason IS NULL"
         return int(self.db.execute(query, (self.run,)).fetchone()[0])
 
-    def declared(self) -> Iterator[tuple[str, str]]:
-        """What the site's sitemaps listed when they were last read."""
-        return self.db.execute("SELECT url, declared FROM pages WHERE declared IS NOT NULL")
-
     def listed(self) -> list[str]:
         """The pages of the last publish, by their public address."""
         return [url for (url,) in self.db.execute("SELECT DISTINCT url FROM entries WHERE listed ORDER BY url")]
+
+    def is_listed(self, published: str) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM entries WHERE url = ? AND listed", (published,)).fetchone())
 
     def asset(self, kind: str, url: str) -> Asset | None:
         query = f"SELECT {_ASSET_COLUMNS} FROM assets WHERE kind = ? AND url = ?"

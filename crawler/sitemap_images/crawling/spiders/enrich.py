@@ -13,11 +13,11 @@ from sitemap_images.engine import opening, shadows
 from sitemap_images.engine.context import Run
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.sitemaps import Absent, Denied, Sitemaps, fetch_sitemap
-from sitemap_images.model.errors import Failed, UsageError
+from sitemap_images.model.errors import Doubted, Failed, UsageError
 from sitemap_images.model.reasons import Reason
 from sitemap_images.pictures.sizes import size
-from sitemap_images.publish import guards
-from sitemap_images.publish.guards import Counts
+from sitemap_images.publish import files
+from sitemap_images.publish.files import Counts
 from sitemap_images.site import Site
 from sitemap_images.sitemap.enrich import enrich
 from sitemap_images.sitemap.parse import BadSitemap, pages
@@ -57,6 +57,7 @@ class EnrichSpider(images.ImagesSpider):
         crawl, self.store = None, run.state
         self.doing = "Reading sitemaps"
         self.kept = _Kept(Path(self.resources.enter_context(tempfile.TemporaryDirectory())))
+        self._believes_all = run.last_good.believes_all
         self._sitemaps, self._troubled = Sitemaps(run), set[str]()
         async for file in walk([self.job.site], self._load, tables=True):
             self._check(file)
@@ -70,7 +71,6 @@ class EnrichSpider(images.ImagesSpider):
                         self._declare(crawl, url, lastmod)
             except BadSitemap as error:
                 raise Failed(f"{file.location}: {error}") from None
-        self._sitemaps.finish()
         if not crawl:
             raise Failed(f"{self.job.site} lists no page with a full URL. `sitemap-images validate` says why.")
         return crawl
@@ -91,7 +91,7 @@ class EnrichSpider(images.ImagesSpider):
 
         self._names = names = enrich(self.kept, images_of, _picture, folder, self.base_url())
         self._spare_the_input(names[-1])
-        return names, guards.measure(folder, names[-1]) or Counts(0, 0)
+        return names, files.measure(folder, names[-1]) or Counts(0, 0)
 
     async def verify(self) -> None:
         await shadows.refuse(self.web, self.kept, self.job.out, self._names)
@@ -105,7 +105,7 @@ class EnrichSpider(images.ImagesSpider):
         try:
             return await self._sitemaps.load(url)
         except Failed as error:
-            if not isinstance(error, Absent | Denied) or (isinstance(error, Denied) and self._sitemaps.lacks_a_copy):
+            if not isinstance(error, Absent | Denied) and not self._believes_all:
                 self._troubled.add(location)
             raise
 
@@ -131,7 +131,7 @@ class EnrichSpider(images.ImagesSpider):
         if Path(file.location).parent == self.job.out:
             raise UsageError(f"--out is the folder of {file.location}, and enrich never writes over its input.")
         if file.error and (not file.parent or file.location in self._troubled):
-            raise Failed(f"The sitemap {file.location} was not read. {file.error}")
+            raise (Doubted if file.parent else Failed)(f"The sitemap {file.location} was not read. {file.error}")
         if file.error:
             self.summary.warn(f"The sitemap {file.url} stays in the index as it was. {file.error}")
 

@@ -23,7 +23,8 @@ from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.resources import open_run
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.reasons import Reason
-from sitemap_images.publish.guards import Counts
+from sitemap_images.publish.files import Counts
+from sitemap_images.publish.guards import Failures
 from sitemap_images.publish.publisher import Publisher
 from sitemap_images.sitemap import write
 from sitemap_images.store.spool import Spool
@@ -47,6 +48,8 @@ class ImagesSpider(SiteSpider):
             crawl.start_with(page, outline)
             async for request in self.walk(crawl):
                 yield request
+            if crawl.frontier.is_cut and not self.open_publisher(crawl).has_a_new_limit:
+                crawl.keep_unreached()
             async for item in self.items(crawl, merge=True):
                 yield item
             await self.publish(crawl)
@@ -92,14 +95,17 @@ class ImagesSpider(SiteSpider):
         self.begin_writing()
         if self.error:
             raise self.error
-        first_failure = ": ".join(min(crawl.failures.items(), default=()))
+        harmful = {url: problem for url, problem in crawl.failures.items() if url not in crawl.harmless}
+        failures = Failures(
+            len(harmful), self.summary.crawled - len(crawl.harmless), ": ".join(min(harmful.items(), default=()))
+        )
         self.pipeline().finish()
         in_robots = self.web.robots.rules[crawl.site.origin].sitemaps
         publisher = self.open_publisher(crawl)
         # Older rules listed links that act, and only a page's markup may show them to be such.
         may_ask = not publisher.history.baseline.is_upgrade
         self.summary.page_reasons.update(await unlinked.reasons(crawl, publisher.unreached(), may_ask=may_ask))
-        await publisher.publish(self, first_failure, in_robots)
+        await publisher.publish(self, failures, in_robots, believes_all=crawl.context.last_good.believes_all)
         self.result = self.summary
 
     async def verify(self) -> None:

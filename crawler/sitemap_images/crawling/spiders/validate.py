@@ -80,6 +80,8 @@ class ValidateSpider(SiteSpider):
             raise UsageError("--export writes what each URL answers. Add --live.")
         if self.job.export == Path(self.job.site):
             raise UsageError("--export names the file to check. Give it another.")
+        if self.job.export and self.job.export.suffix.lower() == ".html":
+            raise UsageError("validate writes its --export as .csv or .jsonl.")
         if self.job.export:
             export.check(self.job.export)
 

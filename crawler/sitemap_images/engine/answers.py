@@ -1,14 +1,13 @@
-"""Only the site may remove an entry: which answers are believed, and for how long the last facts stand in."""
+"""Tells a real answer from an error page, a notice or a login that stands in its place."""
 
 import re
-import time
 from html import escape
 
 from sitemap_images import records, urls
-from sitemap_images.model.limits import DAY, KEEP_FAILING_DAYS
+from sitemap_images.model.facts import Facts
 from sitemap_images.model.outline import Outline
-from sitemap_images.model.pages import Asset, Page
-from sitemap_images.read.page import Reading, read_packed
+from sitemap_images.model.pages import Page
+from sitemap_images.read.page import Reading, mark, read_packed
 from sitemap_images.site import Site
 from sitemap_images.store import entries
 from sitemap_images.store.outputs import DRAFT
@@ -19,7 +18,7 @@ MOVED = (301, 308)
 FEW_LINKS = 3  # error pages and bot checks have no menu
 
 _ANCHOR = re.compile(rb"<a\s", re.I).search
-_NOT_FOUND = re.compile(r"404|410|not.?found|gone", re.I).search
+_NAMES_A_LOGIN = re.compile(r"log.?[io]n|sign.?[io]n|auth|password|anmeld|connexion", re.I).search
 has_password_field = re.compile(rb"""type=["']?password""", re.I).search
 # An error in JSON, or in plain words: these lack the signs of code and the control bytes of an image.
 _MESSAGE = re.compile(rb"""\s*+\{\s*+"|[^{(=;*\0-\10]*+\Z""").match
@@ -31,15 +30,6 @@ def as_published(state: State, site: Site, output: int, url: str) -> Page | None
         return None
     html = "".join(f'<img src="{escape(site.crawled(image))}">' for image in images)
     return Page(url, 200, digest=records.fingerprint(url), record=read_packed(Reading(site, url, html.encode())))
-
-
-def failing_since(stored: Page | Asset | None) -> float:
-    """When the failures began, if this one is not the first. A clock that was once ahead does not count."""
-    return min(stored.failing_since or time.time(), time.time()) if stored else time.time()
-
-
-def has_lasted(since: float) -> bool:
-    return time.time() - since > KEEP_FAILING_DAYS * DAY
 
 
 def is_file(response: Response) -> bool:
@@ -68,14 +58,28 @@ def has_lost_all(before: Outline, now: Outline, html: bytes, home: str) -> bool:
     return now.noindex or not (now.picture_marks or (now.links and _ANCHOR(html)))
 
 
-def is_a_destination(outline: Outline, html: bytes) -> bool:
-    """Whether a page can be what another has become, unlike a login, a bot check or a notice."""
-    return not (outline.noindex or outline.challenge or is_bare(outline) or asks_for_a_login(outline, html))
+def keeps_only_the_menu(before: Facts, listed: list[str], now: Outline) -> bool:
+    """Whether all that was a page's own is gone, and nothing has come, as with an error inside the site's theme."""
+    if now.wording == before.wording or not set(now.picture_marks) <= set(before.picture_marks):
+        return False
+    links, old_links = set(now.links), set(before.links)
+    if not links <= old_links or (links == old_links and now.name and now.name == before.name):
+        return False
+    shown = (each for each in before.pictures if each.may_count and not each.sign)
+    own = {mark(each.sightings[0].url) for each in shown if any(size.url in listed for size in each.sightings)}
+    return own.isdisjoint(now.picture_marks) if own else now.name != before.name and len(links) * 2 < len(old_links)
 
 
-def names_a_removal(url: str) -> bool:
-    """Whether a URL is a site's page for what is gone. A firewall's page may answer 404 to a crawler too."""
-    return bool(_NOT_FOUND(urls.path_and_query(url).partition("?")[0]))
+def has_moved(before: Outline, target: Outline, html: bytes) -> bool:
+    """Whether the page that another redirects to for now is that page, unlike a login, a notice or a list."""
+    if target.noindex or target.challenge or is_bare(target) or asks_for_a_login(target, html):
+        return False
+    return set(before.picture_marks) <= set(target.picture_marks) and len(target.links) * 2 >= len(before.links)
+
+
+def is_a_login(url: str, outline: Outline) -> bool:
+    """Whether a page that `asks_for_a_login` does nothing else, unlike a home page with a login box."""
+    return len(outline.links) <= FEW_LINKS or outline.noindex or bool(_NAMES_A_LOGIN(urls.path_and_query(url)))
 
 
 def asks_for_a_login(outline: Outline, html: bytes) -> bool:

@@ -21,6 +21,9 @@ NO_ANSWERS = {
     "database": Answer("<h1>Error establishing a database connection</h1>"),
     "frame": Answer('<meta name="robots" content="noindex"><iframe src="/_check?id=1"></iframe>'),
     "notice-with-a-logo": Answer('<a href="/"><img src="/roadworks.jpg"></a>Back soon'),
+    "to-another-page": Answer("", 302, {"Location": "/p1"}),
+    "to-a-404": Answer("", 302, {"Location": "/errors/404.html"}),
+    "an-error-in-the-theme": Answer(f"<h1>Database error</h1>{MENU}"),
     "to-a-login": Answer("", 302, {"Location": "/login"}),
     "to-a-stranger": Answer("", 302, {"Location": "http://hosting.invalid/suspended"}),
     "to-a-check-that-is-not-there": Answer('<meta http-equiv="refresh" content="0;/captcha.html">'),
@@ -30,9 +33,8 @@ REMOVALS = {
     "404": Answer("", 404),
     "410": Answer("", 410),
     "moved": Answer("", 301, {"Location": "http://elsewhere.invalid/"}),
-    "moved-for-now-to-a-page": Answer("", 302, {"Location": "/p1"}),
-    "moved-for-now-to-a-404": Answer("", 302, {"Location": "/errors/404.html"}),
-    "without-its-picture": Answer(f"<p>Sold out</p>{MENU}"),
+    "moved-for-now-with-its-picture": Answer("", 302, {"Location": "/en/owl"}),
+    "without-its-picture": Answer(MENU),
     "noindex": Answer(f'<meta name="robots" content="noindex"><img src="/owl.jpg">{MENU}'),
     "soft-404": Answer("<title>Page not found</title>"),
 }
@@ -44,6 +46,7 @@ def owl(site, shop, monkeypatch):
     shop(12)
     site.page("/", f'<img src="/home.jpg"><a href="/owl">o</a>{MENU}')
     site.page("/owl", f'<img src="/owl.jpg">{MENU}')
+    site.page("/en/owl", f'<img src="/owl.jpg">{MENU}')
     site.page("/login", '<meta name="robots" content="noindex"><input type="password">')
 
 
