@@ -55,7 +55,7 @@ http {{
 }}
 """
 SHOP_RULES = """gzip_static always; gunzip on; location ~ /$ { rewrite ^ ${uri}page.html break; }
-location /media/ { gzip_static off; expires 7d; try_files /picture.png =404; }"""
+location /media/ { gzip_static off; expires 7d; try_files /pictures/other.png =404; }"""
 FILE_RULES = r"location ~ ^/media/(\d+)/ { try_files /$1.jpg =404; }"
 
 

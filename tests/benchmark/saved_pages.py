@@ -9,7 +9,7 @@ import re
 import subprocess
 from zlib import crc32
 
-from PIL import Image
+import pixels
 
 REPOSITORIES = {
     "adbar+trafilatura": r"tests/eval/.*\.html",
@@ -107,9 +107,4 @@ def write_site(folder, port, repositories, pages, originals):
     for number in range(ASSETS):
         put(f"assets/{number}.js", b"document.addEventListener('click', function (e) { return e; });\n" * 500)
         put(f"assets/{number}.css", b".row { margin: 0 auto; color: #333 }\n" * 500)
-    write_picture(folder)
-
-
-def write_picture(folder):
-    (folder / "www").mkdir(exist_ok=True)
-    Image.new("L", (1280, 1280), 128).save(folder / "www" / "picture.png")
+    pixels.write(folder)

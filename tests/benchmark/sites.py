@@ -10,6 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pixels
 import saved_pages
 
 HERE = Path(__file__).resolve().parent
@@ -19,13 +20,15 @@ DOCS_PUBLIC_URL = "http://scikit-learn.org/stable/"
 NGINX = """daemon off; pid nginx.pid; error_log stderr crit; user root; events {{ worker_connections 4096; }}
 http {{ types {{ text/html html; text/css css; text/javascript js; text/plain txt; text/xml xml; image/png png; }}
 access_log off; keepalive_requests 10000000; server {{ listen 127.0.0.1:{port}; {body} }} }}"""
-# Files are stored gzipped, a page as page.html in its folder, and one picture answers for every image.
+# Files are stored gzipped, a page as page.html in its folder, and a few pictures answer for all images.
 GENERATED = r"""root {folder}/www; gzip_static always; gunzip on; charset utf-8; absolute_redirect off;
 location ~ /$ {{ rewrite ^ ${{uri}}page.html break; }}
-location ~* \.(jpe?g|png|gif|webp|avif|svg)$ {{ gzip_static off; try_files /picture.png =404; }}"""
+location ~ "{shop}" {{ gzip_static off; try_files /pictures/$1.png =404; }}
+location ~* "(\w?)\W*\.(?:jpe?g|png|gif|webp|avif|svg)$" {{
+gzip_static off; try_files /pictures/$1.png /pictures/other.png =404; }}"""
 # Each page links to ten more, one digit longer.
 TREE = """default_type text/html; location = /robots.txt {{ return 404; }} location = /sitemap.xml {{ return 404; }}
-location /i/ {{ root {folder}/www; try_files /picture.png =404; }}
+location /i/ {{ root {folder}/www; try_files /pictures/other.png =404; }}
 location ~ "^/(?<n>\\d{{0,{inner}}})$" {{ return 200 '<img src="/i/$1.jpg">{links}'; }}
 location ~ "^/(\\d+)$" {{ return 200 '<img src="/i/$1.jpg"><a href="/">Home</a>'; }}"""
 
@@ -62,7 +65,7 @@ class Sites:
             for path, body in bodies.items():
                 (folder / "www" / path).mkdir(parents=True, exist_ok=True)
                 (folder / "www" / path / "page.html.gz").write_bytes(gzip.compress(body.encode(), 1))
-            saved_pages.write_picture(folder)
+            pixels.write(folder)
 
         return self._kept(f"large-{pages}-{size}", write)
 
@@ -82,16 +85,16 @@ class Sites:
     def serving(self, folder):
         for file in folder.rglob("*.gz"):  # so that no contender waits for the disk
             file.read_bytes()
-        return self._nginx(GENERATED.format(folder=folder) if (folder / "www").is_dir() else f"root {folder};")
+        return self._nginx(
+            GENERATED.format(folder=folder, shop=pixels.SHOP) if (folder / "www").is_dir() else f"root {folder};"
+        )
 
     def serving_slowly(self, folder):
         return self._running([sys.executable, __file__, folder / "www", str(self.port)])
 
     def serving_tree(self, digits):
         links = "".join(f'<a href="/${{n}}{n}">{n}</a>' for n in range(10))
-        return self._nginx(
-            TREE.format(folder=self._kept("picture", saved_pages.write_picture), inner=digits - 1, links=links)
-        )
+        return self._nginx(TREE.format(folder=self._kept("picture", pixels.write), inner=digits - 1, links=links))
 
     def _kept(self, name, make, *args):
         folder, unfinished = self.cache / name, self.cache / f"{name}.part"
@@ -139,7 +142,10 @@ async def answer_slowly(www, port):
             path = head.split()[1].decode().partition("?")[0]
             file = www / f"{path[1:]}{'page.html' if path.endswith('/') else ''}.gz"
             if path.startswith("/media/"):
-                status, body = "200 OK\r\nContent-Type: image/png", (www / "picture.png").read_bytes()
+                status, body = (
+                    "200 OK\r\nContent-Type: image/png",
+                    (www / "pictures" / f"{pixels.name_of(path)}.png").read_bytes(),
+                )
             elif file.is_file():
                 kind = "html" if path.endswith("/") else "plain"
                 status, body = f"200 OK\r\nContent-Encoding: gzip\r\nContent-Type: text/{kind}", file.read_bytes()

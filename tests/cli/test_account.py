@@ -32,11 +32,11 @@ def test_each_command_tells_of_an_edit_a_block_and_a_deletion(site, blog, live, 
         "pages_added": [],
         "pages_removed": [{"url": url("/p2"), "reason": "gone"}],
         "pages_changed": [{"url": url("/p0"), "reason": None}, {"url": url("/p1"), "reason": None}],
-        "pictures_added": [{"url": url("/new.jpg"), "pages": [url("/p0")], "reason": None}],
+        "pictures_added": [{"url": url("/new.jpg"), "pages": [url("/p0")], "reason": None, "reason_of": None}],
         "pictures_removed": [
-            {"url": url("/old.jpg"), "pages": [url("/p0")], "reason": "removed"},
-            {"url": url("/p2.jpg"), "pages": [url("/p2")], "reason": "gone"},
-            {"url": url("/private/scan.jpg"), "pages": [url("/p1")], "reason": "googlebot"},
+            {"url": url("/old.jpg"), "pages": [url("/p0")], "reason": "removed", "reason_of": "image"},
+            {"url": url("/p2.jpg"), "pages": [url("/p2")], "reason": "gone", "reason_of": "page"},
+            {"url": url("/private/scan.jpg"), "pages": [url("/p1")], "reason": "googlebot", "reason_of": "image"},
         ],
     }
 
@@ -47,7 +47,7 @@ def test_each_command_tells_of_an_edit_a_block_and_a_deletion(site, blog, live, 
     assert f"{url('/p2')} (not found)" in ask("crawl", url(), "--out", out).stdout
     assert expected.items() <= ask("changes", url(), "--json").data.items()
     assert (
-        f"  {url('/old.jpg')}\n      no longer on the page\n      was on {url('/p0')}" in ask("changes", url()).stdout
+        f"  {url('/old.jpg')}\n      the image: no longer on the page\n      was on {url('/p0')}" in ask("changes", url()).stdout
     )
     site.requests.clear()
     for path, verdict in {
@@ -131,7 +131,7 @@ def test_out_and_state_find_the_job(site, shop, ask, tmp_path):
     ]:
         assert ask("changes", site.url(), "--json", *options).data["pages"] == pages
         assert ask("status", site.url(), "--json", *options).data["jobs"][0]["pages"] == pages
-    assert ask("status", site.url(), "--json").data["jobs"][0]["other_folders"] == [str(tmp_path / "www")]
+    assert ask("status", site.url(), "--json").data["jobs"][0]["other_folders"] == [str(tmp_path / "trial")]
     assert "give the --state" in ask("changes", site.url(), "--out", tmp_path / "own").stderr
 
 

@@ -35,10 +35,11 @@ def test_a_loss_is_told_under_quiet_and_is_found_days_later(site, shop, night, a
 
 def test_a_few_pictures_go_in_silence_but_not_one_that_we_judged(site, shop, night, ask):
     shop(30)
+    site.page("/p1", '<img src="/p1.jpg"><img src="/other.jpg">')
     night()
     site.page("/p0", status=404)
     assert night().output == ""
-    site.page("/p1", '<img src="/p1.jpg" width="30" height="30">')
+    site.page("/p1", '<img src="/p1.jpg" width="30" height="30"><img src="/other.jpg">')
     assert "now left out by our judgement: 1 picture (1 icon or pixel)" in night().stderr
     assert "the image: icon or pixel" in ask("changes", site.url()).stdout
 

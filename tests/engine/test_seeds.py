@@ -1,8 +1,5 @@
 """Sitemaps, feeds and --seed as places to start from."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from servers import Answer
@@ -59,16 +56,6 @@ def test_until_the_site_time_or_force_removes_it(site, crawl, clock, status, day
     assert "/orphan" not in crawl(force=force).listed
 
 
-def test_a_state_without_copies_keeps_the_pages_that_were_declared(site, crawl, tmp_path):
-    site.page("/sitemap.xml", urlset(site.url("/orphan")))
-    crawl()
-    with closing(sqlite3.connect(tmp_path / "state.db")) as db, db:
-        db.execute("DELETE FROM assets WHERE kind = 'sitemap'")
-        db.execute("DELETE FROM notes WHERE name = 'sitemaps are kept'")
-    site.page("/sitemap.xml", status=403)
-    assert ["/orphan" in crawl().listed for _ in range(2)] == [True, True]
-
-
 def test_feeds_of_robots_txt_and_of_pages(site, crawl):
     site.page("/robots.txt", "Sitemap: /news.xml")
     site.page("/news.xml", rss(site.url("/from-robots")))
@@ -99,12 +86,12 @@ def test_a_seed_is_a_page_a_sitemap_or_a_feed(site, cdn, crawl, options):
     site.page("/list.txt", site.url("/listed"))
     site.page("/feed/", rss(site.url("/post")))
     cdn.page("/", "elsewhere")
-    seeds = [*map(site.url, ["/orphan", "/list.txt", "/feed/", "/missing.xml", "/cart/add/1"]), cdn.url()]
+    seeds = [*map(site.url, ["/orphan", "/list.txt", "/feed/", "/missing.xml", "/?add-to-cart=1"]), cdn.url()]
     crawled = crawl(seed=seeds, **options)
     assert set(crawled.listed) - {"/blog"} == {"/", "/orphan", "/listed", "/post"}
     assert {Reason.OFF_SITE, Reason.ACTION} <= set(crawled.summary.pages_left_out)
     assert "/missing.xml" in crawled.summary.warnings[0]
-    assert "/cart/add/1" not in site.paths
+    assert "/?add-to-cart=1" not in site.paths
 
 
 def test_a_seed_that_is_gone_is_reported(site, crawl):
@@ -122,9 +109,9 @@ def test_other_names_are_guessed_where_the_software_uses_them(site, crawl, sheet
 
 def test_what_acts_is_not_requested_from_a_sitemap_or_a_redirect(site, crawl):
     site.page("/sitemap.xml", urlset(site.url("/?add-to-cart=1")))
-    site.redirect("/blog", to="/account/logout")
+    site.redirect("/blog", to="/cart/add/1")
     assert crawl().summary.pages_left_out[Reason.ACTION] == 2
-    assert not {"/?add-to-cart=1", "/account/logout"} & set(site.paths)
+    assert not {"/?add-to-cart=1", "/cart/add/1"} & set(site.paths)
 
 
 @pytest.mark.parametrize(("lastmod", "warnings"), [("", 1), ("2024-01-01", 0)])

@@ -45,7 +45,7 @@ def test_a_password_in_the_url_becomes_the_login(typed):
         ("example.com", {"max_time": "soon"}, "such as 90, 45m or 2h"),
         ("example.com", {"header": ["a\r\nb: c"]}, "one line"),
         ("example.com", {"name": "../up.xml"}, "with no folder"),
-        ("example.com", {"export": "rows.xlsx"}, "ends in .csv or .jsonl"),
+        ("example.com", {"export": "rows.xlsx"}, "ends in .csv, .jsonl or .html"),
         ("example.com", {"rate": "nan"}, "above 0"),
         ("example.com", {"sizes": "big"}, "one of best, src, all"),
     ],

@@ -103,7 +103,7 @@ def test_validate_live(site, command, tmp_path):
     images = "".join(
         f"<image:image><image:loc>{site.url(n)}</image:loc></image:image>" for n in ("/ok.jpg", "/no.jpg", "/shut.jpg")
     )
-    pages = map(site.url, ("/ok", "/gone", "/moved", "/shut", "/hidden", "/logout"))
+    pages = map(site.url, ("/ok", "/gone", "/moved", "/shut", "/hidden", "/?add-to-cart=1"))
     (tmp_path / "map.xml").write_text(urlset(*pages, inside=images))
     site.page("/robots.txt", "User-agent: Googlebot\nDisallow: /shut")
     site.page("/ok", "fine"), site.page("/no.jpg", "<html>"), site.redirect("/moved", to="/ok")

@@ -8,7 +8,7 @@ from sitemap_images.model.reasons import Reason
 from sitemap_images.pictures.sizes import key
 
 SITE_WIDE_FROM_PAGES = 10
-_MAX_LINKS = 3  # pages that one site-wide picture is thought to lead to
+_FEW = 3  # pages that one site-wide picture may lead to, or belong to
 _RARE = 4  # where it stands out on over one page in so many, that is the template's doing
 
 
@@ -27,7 +27,7 @@ class _Uses:
         if standing:
             self.pages[standing].append(entry.url)
         link = entry.teasers.get(image)
-        if link and (link in self.links or len(self.links) < _MAX_LINKS):
+        if link and (link in self.links or len(self.links) < _FEW):
             self.links[link] += 1
 
     def homes(self) -> set[str]:
@@ -35,7 +35,8 @@ class _Uses:
         [(usual, _)] = self.standings.most_common(1)
         homes = {self.first, *self.links}
         for standing, pages in self.pages.items():
-            if standing > usual and len(pages) * _RARE <= self.standings.total():
+            most = max(_FEW, self.standings.total() // _RARE if standing > 1 else 0)  # 1 is also a share image's
+            if standing > usual and len(pages) <= most:
                 homes.update(pages)
         return homes
 

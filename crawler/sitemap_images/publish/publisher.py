@@ -101,8 +101,9 @@ class Publisher:
         job, summary = self.job, self.summary
         with writing(job.out):
             names, counts = writer.write(self._listed, self.folder.staging)
-            night = self._night(self._compare(), names[-1], counts)
-            self.output.is_trial = self._is_narrower_job(names[-1])
+            root = names[-1] if names else job.name
+            night = self._night(self._compare(), root, counts)
+            self.output.is_trial = self._is_narrower_job(root)
             if job.dry_run:
                 self._export()
             try:
@@ -116,7 +117,7 @@ class Publisher:
             except Failed:
                 self._end_unpublished()
                 raise
-            url = writer.base_url() + quote(names[-1])
+            url = writer.base_url() + quote(root)
             summary.robots_line = f"Sitemap: {url}"
             summary.in_robots = any(self._names(each, url) for each in in_robots)
             if job.dry_run:

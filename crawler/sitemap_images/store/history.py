@@ -53,6 +53,7 @@ class History:
         self.state, self.db, self.baseline, self.site = state, state.db, baseline, site
         self.today = time.strftime("%Y-%m-%d", time.gmtime(state.began))
         self.images_added = self.images_removed = 0  # an image counts once for each page
+        self._drawn: set[int] = set()  # the pictures that the site shows at random
         self._first_counts: Counter[int] = Counter()
         self._unchanged: dict[str, tuple[Entry, str]] = {}  # what `lastmod` has found, for `compare`
         self._sizes_on = lru_cache(maxsize=1)(self._read_sizes)
@@ -98,7 +99,8 @@ class History:
         entered = f"{_ENTERED} AND (rotates OR NOT known)" if self.baseline.is_upgrade else _ENTERED
         if self.baseline.output:
             db.execute("INSERT INTO changes SELECT ?, kind, NULL, url, NULL, reason, NULL FROM page_steps", (output,))
-            copy = "INSERT INTO changes SELECT ?, ?, key, url, page, reason, NULL FROM picture_steps WHERE step = ? AND key IN"
+            columns = "?, ?, key, url, page, reason, NULL"
+            copy = f"INSERT INTO changes SELECT {columns} FROM picture_steps WHERE step = ? AND key IN"
             db.execute(f"{copy} ({entered})", (output, "picture added", 1))
             db.execute(f"{copy} ({_LEFT})", (output, "picture removed", -1))
         before = self._count("SELECT 1 FROM pictures WHERE output = ? AND pages > 0", self.baseline.output)
@@ -175,6 +177,7 @@ class History:
         gained = [now.images[new[each]] for each in new.keys() - old.keys()]
         steps: list[tuple[object, ...]] = [(key(image), 1, image, url, None, None, None) for image in gained]
         reasons = {key(each.url): each.reason for each in now.left_out}
+        self._drawn.update(picture for picture, why in reasons.items() if why is Reason.RANDOM)
         otherwise = Reason.REMOVED if reason in (None, Reason.NO_PICTURES) else reason
         for lost in old.keys() - new.keys():
             number = old[lost]
@@ -220,6 +223,8 @@ class History:
             if target and entries.target_mark(target) not in before.targets and self._stored(target).digest is not None:
                 continue
             sizes = self._sizes_on(entry.url).get(key(image), {})
+            if not sizes and image in entry.borrowed and entry.sources[entry.images.index(image)] is Source.SRC:
+                continue  # it was drawn at random on another page, which may take many nights
             # Older rules cannot have missed a plain `src`; what else is new to us may have been there all along.
             if self.baseline.is_upgrade and Source.SRC not in sizes.values():
                 continue
@@ -249,7 +254,9 @@ class History:
         verdicts = []
         for number, picture, source, page, stated in self.db.execute(query):
             reason, is_named = Reason(stated), picture in self._sizes_on(page)
-            if is_named and reason is Reason.REMOVED:
+            if picture in self._drawn:
+                reason = Reason.RANDOM
+            elif is_named and reason is Reason.REMOVED:
                 reason = Reason.OTHER_SIZE
             is_loss = reason not in (Reason.OTHER_SIZE, Reason.RANDOM)
             if self.baseline.is_upgrade and not _is_the_sites_doing(reason):
