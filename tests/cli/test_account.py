@@ -47,7 +47,8 @@ def test_each_command_tells_of_an_edit_a_block_and_a_deletion(site, blog, live, 
     assert f"{url('/p2')} (not found)" in ask("crawl", url(), "--out", out).stdout
     assert expected.items() <= ask("changes", url(), "--json").data.items()
     assert (
-        f"  {url('/old.jpg')}\n      the image: no longer on the page\n      was on {url('/p0')}" in ask("changes", url()).stdout
+        f"  {url('/old.jpg')}\n      the image: no longer on the page\n      was on {url('/p0')}"
+        in ask("changes", url()).stdout
     )
     site.requests.clear()
     for path, verdict in {

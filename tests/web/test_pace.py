@@ -1,5 +1,6 @@
 import asyncio
 import math
+import random
 import time
 from email.utils import formatdate
 
@@ -43,10 +44,34 @@ def test_a_stray_503_lowers_concurrency_and_many_lower_the_rate():
     assert pace.rate < 50
 
 
-def test_falls_when_answers_slow_down():
-    pace = warmed()
-    pace.learn(200, time.monotonic() - 5)
-    assert pace.limit < 8
+def settled(monkeypatch, latency):
+    """The mean limit, once `latency` has answered for a while. It is given the limit and a chance."""
+    pace, chance, now, limits = Pace(8), random.Random(1), [0.0], []
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    for number in range(600):
+        seconds = latency(min(int(pace.limit), number + 1), chance.random())
+        now[0] += seconds / int(pace.limit)
+        pace.learn(200, now[0] - seconds)
+        limits.append(pace.limit)
+    return sum(limits[200:]) / 400
+
+
+@pytest.mark.parametrize(
+    ("latency", "backs_off"),
+    [
+        pytest.param(lambda limit, chance: 0.8 if chance < 0.3 else 0.04, False, id="partly-cached"),
+        pytest.param(lambda limit, chance: 1.5, False, id="far-away"),
+        pytest.param(lambda limit, chance: 0.05 + 2 * chance**4, False, id="all-sorts"),
+        pytest.param(lambda limit, chance: 0.3 * limit, True, id="queues-from-the-start"),
+        pytest.param(lambda limit, chance: 0.04 if limit < 5 else 1, True, id="has-four-workers"),
+        pytest.param(
+            lambda limit, chance: 0.04 if chance < 0.5 else 0.5 if limit < 5 else 4, True, id="behind-a-cache"
+        ),
+    ],
+)
+def test_it_backs_off_from_a_queue_and_not_from_slow_pages(monkeypatch, latency, backs_off):
+    limit = settled(monkeypatch, latency)
+    assert limit < 6.5 if backs_off else limit > 7.5
 
 
 @pytest.mark.parametrize("retry_after", ["3600", formatdate(time.time() + 7200, usegmt=True)], ids=["seconds", "date"])

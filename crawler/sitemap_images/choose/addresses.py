@@ -26,6 +26,10 @@ def names_another_format(url: str) -> bool:
     return extension.lower() in _UNSUPPORTED and stem.count("/") > 2 and not _CONVERTED(url.lower())
 
 
+def has_an_expiry(url: str) -> bool:
+    return ("?" in url or "%3" in url) and bool(_EXPIRY(unquote(url).lower()))
+
+
 def expires(url: str) -> bool:
     if "?" not in url and "%3" not in url:
         return False

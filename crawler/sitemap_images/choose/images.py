@@ -10,6 +10,7 @@ from sitemap_images.choose.junk import Verdict
 from sitemap_images.choose.pages import matches
 from sitemap_images.choose.samples import Samples
 from sitemap_images.model.errors import Pending
+from sitemap_images.model.evidence import Evidence
 from sitemap_images.model.facts import Choice, Picture, Probe, Sighting
 from sitemap_images.model.limits import MAX_URL_LENGTH
 from sitemap_images.model.reasons import Cause, Part, Reason, Source
@@ -43,7 +44,8 @@ class Chooser:
         self.probes: dict[str, Probe] = {}
         self.wanted_robots: set[str] = set()
         self.wanted_probes: set[str] = set()
-        self.samples, self.patterns = Samples(pages), Patterns()
+        self.evidence = Evidence()
+        self.samples, self.patterns = Samples(pages, self.evidence), Patterns(self.evidence)
         self.excluding: set[re.Pattern[str]] = set()  # the patterns of --exclude that match an image
         self._is_public = not addresses.is_private(urls.host(site.published(site.root)))
         self._is_folder = job.is_folder
@@ -66,8 +68,9 @@ class Chooser:
         return choices if self.job.sizes == "all" else self._folded(choices, pairs)
 
     def gave_up(self, name: str) -> bool:
-        """Between rounds: whether a relative name failed on all its tries."""
-        return len(self._tries.get(name, ())) >= MAX_TRIES
+        """Whether a relative name failed on all its tries."""
+        tries = self._tries.get(name, ())
+        return len(tries) >= MAX_TRIES and self.wanted_probes.isdisjoint(tries)
 
     def is_kept(self, url: str) -> bool:
         return bool(self.job.keep) and any(matches(self.job.keep, each) for each in (url, self.site.published(url)))
@@ -166,6 +169,7 @@ class Chooser:
     def _why_not(self, sighting: Sighting, picture: Picture) -> Verdict | None:
         if reason := self._why_not_at_all(sighting):
             return Verdict(reason, "")
+        self.evidence.passing += addresses.has_an_expiry(sighting.url)
         if addresses.expires(sighting.url):
             return Verdict(Reason.EXPIRES, "")
         if sighting.url in self.probes:
@@ -214,8 +218,10 @@ class Chooser:
         job, site = self.job, self.site
         if job.exclude_image and self._is_excluded(url):
             return Reason.EXCLUDED
-        if job.exclude:
-            self.excluding.update(pattern for pattern in job.exclude if matches((pattern,), url))
+        for pattern in job.exclude:
+            if pattern not in self.excluding and matches((pattern,), url):
+                self.excluding.add(pattern)
+                self.evidence.note("excluding", pattern.pattern)
         if not url.startswith(site.root):
             if not site.admits(url):
                 return Reason.OTHER_HOST
@@ -239,6 +245,7 @@ class Chooser:
 
     def _probe(self, sighting: Sighting) -> Probe:
         url, name = sighting.url, sighting.guess
+        self.evidence.passing += 1
         is_relative = bool(name) and not urls.is_whole(name) and name not in self._proven
         if is_relative and url not in (tries := self._tries[name]):
             if len(tries) < MAX_TRIES:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -34,6 +35,9 @@ class Links:
 
     def __bool__(self) -> bool:
         return bool(self._images or self._pages)
+
+    def __repr__(self) -> str:
+        return repr((sorted(self._images.items(), key=itemgetter(0)), sorted(self._pages)))
 
     def apply(self, facts: Facts, *, text_links: bool) -> list[Picture]:
         """A page's pictures, each with the image that it links to as its best size, and those that text links to."""

@@ -40,11 +40,14 @@ class Listing:
         self._hidden: dict[str, tuple[Reason, str]] = {}  # the images that the site keeps from Google, with an example
 
     def add(self, batch: list[Decided]) -> None:
-        entries = [entry for decided in batch if (entry := self._entry(decided))]
-        self.hosts.add([image.url for each in batch for choice in each.choices for image in choice.listed])
-        self.spool.extend(entries)
+        """Gives each page its `entry`, if it needs one."""
         for decided in batch:
-            self._note_hidden(decided)
+            decided.entry = decided.entry or self._entry(decided)
+            self._count(decided)
+        entries = [decided.entry for decided in batch if decided.entry]
+        images = [image for entry in entries for image in entry.images]
+        self.hosts.add(list(map(self.site.crawled, images)) if self.site.public else images)
+        self.spool.extend(entries)
         self._placement.count([entry for entry in entries if not entry.reason])
 
     def settle(self, unshared: Iterable[str]) -> None:
@@ -90,16 +93,17 @@ class Listing:
         alternates = {language: target for language, target in entry.alternates.items() if self._may_name(target, url)}
         return alternates if set(alternates.values()) - {url} else {}
 
-    def _note_hidden(self, decided: Decided) -> None:
-        is_a_variant = "&" in decided.page.url  # such as a wiki's tools, with thumbnails of their own
-        if decided.reason and decided.reason.hides and not is_a_variant:
-            why = decided.reason, self.site.published(decided.page.url)
+    def _count(self, decided: Decided) -> None:
+        """What a page leaves out, and what of that the site hides."""
+        published = self.site.published
+        if not decided.reason:
+            for each in decided.entry.left_out if decided.entry else ():
+                self.summary.leave_out_image(each.reason, each.url)
+                if each.reason.hides:
+                    self._hidden[sizes.key(each.url)] = each.reason, each.url
+        elif decided.reason.hides and "&" not in decided.page.url:  # a wiki's tools have thumbnails of their own
             shown = (each.sightings[0].url for each in decided.facts.pictures if each.may_count and not each.sign)
-            self._hidden |= {sizes.key(self.site.published(url)): why for url in shown}
-        for choice in decided.choices:
-            if choice.reason and choice.reason.hides and not choice.picture.sign:
-                url = self.site.published(choice.picture.sightings[0].url)
-                self._hidden[sizes.key(url)] = choice.reason, url
+            self._hidden |= {sizes.key(published(url)): (decided.reason, published(decided.page.url)) for url in shown}
 
     def _warn_of_hidden(self, listed: int, pages: int) -> None:
         if len(self._hidden) > max(listed, _FEW):
@@ -163,7 +167,7 @@ class Listing:
                 self._add_sizes(choice, entry)
             if choice.reason:
                 best = picture.sightings[0]
-                self._leave_out(entry, LeftOut(published(best.url), best.source, choice.reason, choice.evidence))
+                entry.left_out.append(LeftOut(published(best.url), best.source, choice.reason, choice.evidence))
                 if self._keeps_all:
                     entry.alts[published(best.url)] = picture.alt
         entry.images, entry.sources = list(images), list(images.values())
@@ -176,7 +180,7 @@ class Listing:
                 evidence = folded.get(each.url) or fold.evidence(best, each.url)
                 size = LeftOut(published(each.url), each.source, Reason.OTHER_SIZE, evidence, published(best))
                 if each.url in folded:
-                    self._leave_out(entry, size)
+                    entry.left_out.append(size)
                 elif self._keeps_all or self.job.own_pictures:
                     entry.sizes.append(size)
 

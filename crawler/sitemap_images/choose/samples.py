@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import lru_cache
 
 from sitemap_images.model.errors import Pending
+from sitemap_images.model.evidence import Evidence
 from sitemap_images.model.facts import Probe
 
 _PHOTOS, _OTHERS = 6, 24  # the size of a sample; with a sign, three times that
@@ -27,7 +28,8 @@ class Samples:
     It fetches nothing: the caller gives an `answer` for all that is `wanted`, and asks again.
     """
 
-    def __init__(self, pages: int) -> None:
+    def __init__(self, pages: int, evidence: Evidence) -> None:
+        self._evidence = evidence
         self.wanted: dict[str, _Sample] = {}
         self._samples: dict[tuple[str, str, bool], _Sample] = defaultdict(_Sample)
         self._measured: dict[str, tuple[Probe, _Sample]] = {}
@@ -46,19 +48,22 @@ class Samples:
             sample.taken += 1
             sample.waiting += 1
             self.wanted[url] = sample
+            self._evidence.note("to measure", url, has_sign, not self._budget)
         if sample.waiting or url in self.wanted:
             raise Pending
         return None
 
     def note_fault(self, url: str) -> None:
         """A measured image is not what the page made it seem, so more of its like are measured."""
-        if url in self._measured:
-            self._measured[url][1].faulty.add(url)
+        if url in self._measured and url not in (faulty := self._measured[url][1].faulty):
+            faulty.add(url)
+            self._evidence.note("faulty", url)
 
     def answer(self, url: str, probe: Probe) -> None:
         sample = self.wanted.pop(url)
         sample.waiting -= 1
         self._measured[url] = probe, sample
+        self._evidence.note("measured", url, probe)
 
 
 @lru_cache(maxsize=4_096)

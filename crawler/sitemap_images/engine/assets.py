@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from sitemap_images import records, urls
 from sitemap_images.engine.cache import AssetCache
@@ -18,6 +18,7 @@ from sitemap_images.read.renditions import Named
 from sitemap_images.web.messages import Blocked, FetchError, Request, Response
 
 MAX_IMPORTS = 200  # of one stylesheet, through all levels
+_MAX_EARLY = 200  # scripts: with more, they are mostly of one page each
 
 Styles = tuple[dict[str, bytes], int]  # each sheet, empty if it says nothing of images, and a fingerprint of all
 
@@ -26,6 +27,8 @@ class Assets:
     def __init__(self, context: Context) -> None:
         self.cache, self.readers, self.state = AssetCache(context), context.readers, context.state
         self.site, self.summary, self.anonymous = context.site, context.summary, context.job.lists_public_only
+        self._early, self._reads_scripts = context.early, not context.job.within
+        self._early_scripts: set[str] = set()
         self._sheet = shared(self._read_sheet, 1_024)
         self._styles = shared(self._read_styles, 1_024)
         self._stored = lru_cache(maxsize=256)(self._load)
@@ -34,8 +37,18 @@ class Assets:
     def styles_of(self, outline: Outline) -> Awaitable[Styles]:
         return self._styles(tuple(url for url in outline.stylesheets if self.site.trusts(url, outline.image_host)))
 
+    def scripts_of(self, outline: Outline) -> list[str]:
+        """Those that are read for pictures."""
+        return [url for url in outline.scripts if self._reads_scripts and self.site.trusts(url, outline.image_host)]
+
+    def fetch_scripts_early(self, outline: Outline) -> None:
+        for url in self.scripts_of(outline):
+            if len(self._early_scripts) < _MAX_EARLY and url not in self._early_scripts:
+                self._early_scripts.add(url)
+                self._early.begin(("script", url), partial(self._text, "script", url, assets.script))
+
     async def script(self, url: str) -> list[Named]:
-        record = await self._text("script", url, assets.script)
+        record = await self._early.take(("script", url), partial(self._text, "script", url, assets.script))
         return assets.script_pictures(record) if record else []
 
     async def _text(self, kind: str, url: str, function: Callable[[str, str, bytes], bytes]) -> bytes:

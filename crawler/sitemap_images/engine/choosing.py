@@ -16,20 +16,24 @@ from sitemap_images.choose.rotation import Memory, Rotation, Swaps
 from sitemap_images.choose.views import Views
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.scripts import MAX_PICTURES_PER_SCRIPT, ScriptPictures
-from sitemap_images.engine.tasks import for_each, window
+from sitemap_images.engine.tasks import for_each, together, window
 from sitemap_images.model.facts import Facts, Picture, Proof
+from sitemap_images.model.limits import RULES
 from sitemap_images.model.pages import Decided, Page
 from sitemap_images.model.reasons import Reason
 from sitemap_images.pictures import candidates, fold
 from sitemap_images.pictures.spellings import Spellings
 from sitemap_images.read.renditions import Named
 from sitemap_images.store.spool import Spool
+from sitemap_images.store.verdicts import VerdictCache
 
 # Small at first, so that a name that keeps failing is given up before many pages have tried it.
-_FIRST_BATCH, _BATCH = 16, 128
+_FIRST_BATCH, _BATCH = 32, 128
 # A batch that asks the site something waits for a round trip, so those grow further while their pictures are few.
 _ASKING_BATCH, _FEW_PICTURES = 512, 20_000
 _LOOKS_AT_ONCE = 6  # as each holds two whole files
+
+_NOT_YET_READ = Facts()
 
 
 class SiteChooser:
@@ -48,6 +52,12 @@ class SiteChooser:
         self._listed_as = lru_cache(maxsize=16_384)(self._find_listed_as)
         self.rotation = self._rotation(crawl, is_wanted=merge and not hidden_too)
         self._at_once = window(scope.job.concurrency)
+        job = scope.job
+        self._cache = VerdictCache(self.state.db)
+        # These make a page's choice depend on more than the evidence tells.
+        self._is_cached = not (hidden_too or job.is_folder or job.own_pictures or self.rotation.slots)
+        way = RULES, scope.site, job.choices, job.all_pages, bool(job.export), sorted(spellings.proved), self.linked
+        self.chooser.evidence.note(*way)
         if self.duplicates and self.duplicates.faulty_canonical:
             self.summary.warn(
                 f"Most pages name {self.duplicates.faulty_canonical} as their canonical. That is a fault of the "
@@ -59,6 +69,7 @@ class SiteChooser:
         listing = Listing(self.scope.job, self.scope.site, Spool(self.state.db, "chosen"), self.summary)
         async for batch in self.batches():
             listing.add(batch)
+            self._cache.save((each.page.url, each.key, each.entry) for each in batch if each.key and each.entry)
         listing.settle(self.scripts.unshared())
         self._warn_of_excludes()
         await self.measurer.check_hosts(listing.hosts)
@@ -68,9 +79,7 @@ class SiteChooser:
         """Every page that the run reached, shallowest first."""
         pages, count = self.state.shallowest_first(self.start_url), _FIRST_BATCH
         while batch := [self._decided(page) for page in islice(pages, count)]:
-            has_asked = await self._choose(
-                [each for each in batch if not each.reason or (self.hidden_too and each.reason.hides)]
-            )
+            has_asked = await self._choose(batch)
             yield batch
             has_room = sum(len(each.facts.pictures) for each in batch) < _FEW_PICTURES
             count = min(_ASKING_BATCH if has_asked and has_room else _BATCH, count * 2)
@@ -150,25 +159,48 @@ class SiteChooser:
             reason = Reason.DUPLICATE
         elif page.url in self.views:
             reason = Reason.FILTER
-        return Decided(page, reason, self._facts(page))
+        return Decided(page, reason, _NOT_YET_READ)
 
     async def _choose(self, batch: list[Decided]) -> bool:
         """Returns whether anything had to be found out."""
-        found = [self._with_duplicates(each) for each in batch]
-        named = await self._read_scripts({url for _, scripts in found for url in scripts})
-        for decided, (own, scripts) in zip(batch, found, strict=True):
-            for script in scripts if not decided.reason or self.scope.job.command == "explain" else ():
-                _join(own, self.scripts.for_page(decided.page.url, script, named.get(script, [])))
-            own += self.rotation.take_for(own)
-            if len(own) > len(decided.facts.pictures):
-                decided.facts.pairs = candidates.propose(own)
-        pending = [(decided, own) for decided, (own, _) in zip(batch, found, strict=True)]
-        has_asked = False
-        while pending := [each for each in pending if not self._try(*each)]:
+        pending = []
+        for decided in batch:
+            evidence, key = self.chooser.evidence, self._key(decided)
+            if key and not self.state.fresh and (entry := self._cache.get(decided.page.url, key)):
+                decided.entry = entry
+                continue
+            decided.facts, before = self._facts(decided.page), (evidence.digest, evidence.passing)
+            if decided.reason and not (self.hidden_too and decided.reason.hides):
+                continue
+            if not self._try(decided, own := await self._pictures(decided)):
+                pending.append((decided, own))
+            elif (evidence.digest, evidence.passing) == before:
+                decided.key = key
+        has_asked = bool(pending)
+        while pending:
             await self._find_out()
-            has_asked = True
+            pending = [each for each in pending if not self._try(*each)]
         self.chooser.probes.clear()
         return has_asked
+
+    def _key(self, decided: Decided) -> int:
+        """Of all that a page's entry depends on; 0 if it is chosen anew each night."""
+        page = decided.page
+        if not self._is_cached or decided.reason or (self.duplicates and page.url in self.duplicates.of):
+            return 0
+        inputs = f"{self.chooser.evidence.digest} {page.declared} {page.noindex} {page.noimageindex}"
+        return records.fingerprint(inputs.encode() + page.record)
+
+    async def _pictures(self, decided: Decided) -> list[Picture]:
+        """With those of its duplicates and its scripts, and the drawn ones that fall to it."""
+        own, scripts = self._with_duplicates(decided)
+        named = await self._read_scripts(set(scripts))
+        for script in scripts if not decided.reason or self.scope.job.command == "explain" else ():
+            _join(own, self.scripts.for_page(decided.page.url, script, named.get(script, [])))
+        own += self.rotation.take_for(own)
+        if len(own) > len(decided.facts.pictures):
+            decided.facts.pairs = candidates.propose(own)
+        return own
 
     def _try(self, decided: Decided, own: list[Picture]) -> bool:
         choices = self.chooser.choose(own, decided.facts.pairs, len(decided.facts.pictures))
@@ -179,21 +211,16 @@ class SiteChooser:
 
     def _with_duplicates(self, decided: Decided) -> tuple[list[Picture], list[str]]:
         """The pictures and the trusted scripts of a page and its duplicates."""
-        own, scripts = list(decided.facts.pictures), self._scripts_of(decided.facts)
+        own, scripts = list(decided.facts.pictures), self.assets.scripts_of(decided.facts)
         if self.duplicates and decided.page.url in self.duplicates.of:
             known = fold.keys(own)
             for facts in self._facts_of(self.duplicates.of[decided.page.url]):
                 _join(own, facts.pictures, known)
-                scripts += [url for url in self._scripts_of(facts) if url not in scripts]
+                scripts += [url for url in self.assets.scripts_of(facts) if url not in scripts]
         return own, scripts
 
     def _facts_of(self, addresses: list[str]) -> Iterator[Facts]:
         return (self._facts(page) for url in addresses if (page := self.state.get(url)))
-
-    def _scripts_of(self, facts: Facts) -> list[str]:
-        if self.scope.job.within:
-            return []
-        return [url for url in facts.scripts if self.scope.site.trusts(url, facts.image_host)]
 
     async def _read_scripts(self, scripts: set[str]) -> dict[str, list[Named]]:
         named = {}
@@ -211,7 +238,8 @@ class SiteChooser:
         chooser = self.chooser
 
         async def read_robots(origin: str) -> None:
-            chooser.robots[origin] = await self.robots.get(origin)
+            rules = chooser.robots[origin] = await self.robots.get(origin)
+            chooser.evidence.note(origin, rules.body, bool(rules.error))
 
         async def probe(url: str) -> None:
             chooser.probes[url] = await self.measurer.probe(url)
@@ -222,10 +250,12 @@ class SiteChooser:
         async def look(files: tuple[str, str]) -> None:
             chooser.patterns.answer(files, await self.measurer.look(files))
 
-        await for_each(sorted(chooser.wanted_robots), read_robots, self._at_once)
-        await for_each(sorted(chooser.wanted_probes), probe, self._at_once)
-        await for_each(sorted(chooser.samples.wanted), measure, self._at_once)
-        await for_each(sorted(chooser.patterns.wanted), look, min(self._at_once, _LOOKS_AT_ONCE))
+        await together(
+            for_each(sorted(chooser.wanted_robots), read_robots, self._at_once),
+            for_each(sorted(chooser.wanted_probes), probe, self._at_once),
+            for_each(sorted(chooser.samples.wanted), measure, self._at_once),
+            for_each(sorted(chooser.patterns.wanted), look, min(self._at_once, _LOOKS_AT_ONCE)),
+        )
         chooser.wanted_robots.clear()
         chooser.wanted_probes.clear()
 

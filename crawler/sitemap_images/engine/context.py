@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from sitemap_images.engine.last_good import LastGood
+from sitemap_images.engine.tasks import Early
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
 from sitemap_images.site import Site
@@ -49,9 +50,10 @@ class Run:
     readers: Readers
     web: Web
     last_good: LastGood
+    early: Early
 
     def at(self, site: Site) -> "Context":
-        return Context(self.job, self.state, self.summary, self.readers, self.web, self.last_good, site)
+        return Context(self.job, self.state, self.summary, self.readers, self.web, self.last_good, self.early, site)
 
 
 @dataclass(frozen=True)

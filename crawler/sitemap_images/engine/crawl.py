@@ -7,6 +7,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from sitemap_images import records
+from sitemap_images.choose.images import Chooser
 from sitemap_images.choose.pages import Scope, matches
 from sitemap_images.engine import feeds, last_good
 from sitemap_images.engine.assets import Assets
@@ -19,6 +21,7 @@ from sitemap_images.engine.visitor import Visit, Visitor, page_request
 from sitemap_images.model.errors import Doubted
 from sitemap_images.model.outline import Outline
 from sitemap_images.model.pages import Page
+from sitemap_images.pictures.spellings import Spellings
 from sitemap_images.text import count
 from sitemap_images.web.messages import FetchError, Request, Response
 
@@ -60,6 +63,8 @@ class Crawl:
     def start_with(self, page: Page, outline: Outline) -> None:
         self.frontier.seen.setdefault(page.url, None)
         self._record(page, outline, SEED)
+        if self.follow and not self.scope.why_not_list(page):
+            self._measure_early(page)
 
     async def next_requests(self) -> list[Request]:
         """As many requests as there is room for. Pages that need none are taken from the state on the way."""
@@ -102,6 +107,7 @@ class Crawl:
         self.context.state.commit()
         self.frontier.finish()
         self.renderer.check(self.start_url)
+        self.summary.saved_by_lastmod = self.visitor.dates.settle()
         if self.context.web.paces[self.site.origin].is_closed:  # so the fault is the host's, not the links'
             self.summary.never_answered = 0
             self.harmless.clear()
@@ -128,6 +134,14 @@ class Crawl:
             self.summary.warn(
                 f"Not reached, and listed as before for up to {last_good.DAYS} days: {count(kept, 'page')}."
             )
+
+    def _measure_early(self, start: Page) -> None:
+        """The start page is chosen first, so what it has measured is known before the rest of the site is."""
+        chooser, facts = Chooser(self.job, self.site, Spellings(())), records.facts(start.record)
+        chooser.robots |= self.context.web.robots.rules
+        chooser.choose(facts.pictures, [], len(facts.pictures))
+        for url in chooser.samples.wanted:
+            self.measurer.measure_early(url)
 
     async def _pages_among(self, files: list[str]) -> set[str]:
         """The answer also tells whether a file can be listed, so this costs no further request."""
@@ -164,9 +178,9 @@ class Crawl:
         self.renderer.note(page.url, outline)
         if self.job.render == "auto":
             self._routes[page.url] = route
-        if page.fetched >= self.context.state.began and page.record:
-            self.context.readers.expect(len(self.frontier))
         self.summary.crawled += 1
+        if (read := self.summary.crawled - self.summary.unchanged) > 1 or self._is_first_run:
+            self.context.readers.expect(len(self.frontier) * read // self.summary.crawled)
 
     def _to_retry(self) -> dict[str, Route]:
         # Where some came back, the trouble is passing, and the rest deserve another chance.

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from functools import partial
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -37,7 +38,7 @@ class Measurer:
     def __init__(self, context: Context) -> None:
         self.job, self.web, self.summary, self.site = context.job, context.web, context.summary, context.site
         self._state, self._readers, self._cache = context.state, context.readers, AssetCache(context)
-        self._last_good = context.last_good
+        self._last_good, self._early = context.last_good, context.early
         self._whole_file = shared(self._download, _FILES_HELD)
 
     async def probe(self, url: str) -> Probe:
@@ -46,6 +47,12 @@ class Measurer:
 
     async def measure(self, url: str) -> Probe:
         """The same, but an image that has been measured is not asked for again for a while."""
+        return await self._early.take(("measure", url), partial(self._measure, url))
+
+    def measure_early(self, url: str) -> None:
+        self._early.begin(("measure", url), partial(self._measure, url))
+
+    async def _measure(self, url: str) -> Probe:
         return await self._probe(self._optional(url), max_age=0 if self.job.is_folder else _MEASURE_HOLDS)
 
     async def look(self, files: tuple[str, str]) -> Look | None:

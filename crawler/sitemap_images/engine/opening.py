@@ -1,7 +1,7 @@
 """Where a crawl begins: the site at which the start URL ends up."""
 
 from sitemap_images import urls
-from sitemap_images.engine import answers
+from sitemap_images.engine import answers, sitemaps
 from sitemap_images.engine.context import Run, Web
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.visitor import Visit, page_request
@@ -26,7 +26,7 @@ async def open_site(run: Run, *, follow: bool = True) -> tuple[Crawl, Page, Outl
     typed = url = job.address
     advice = "Check it in a browser."
     for _ in range(MAX_HOPS):
-        response = await _start_response(run, url)
+        response = await _start_response(run, url, with_sitemap=follow and url == typed and job.max_depth is None)
         if response.location and response.header("Set-Cookie"):
             advice = "It sets a cookie, and we keep none: export it from a browser, and give it with --cookies."
         root = urls.origin(url) + "/" if job.command == "explain" and not job.public_url else _root(typed, url)
@@ -81,8 +81,10 @@ async def _require_robots(web: Web, origin: str) -> None:
         )
 
 
-async def _start_response(run: Run, url: str) -> Response:
+async def _start_response(run: Run, url: str, *, with_sitemap: bool) -> Response:
     await _require_robots(run.web, urls.origin(url))
+    if with_sitemap and run.web.robots.rules[urls.origin(url)].lets_us_fetch(url):
+        sitemaps.fetch_early(run, urls.origin(url))
     stored = None if run.job.fresh else run.state.known(url)
     try:
         response = await run.web.fetch(conditional.if_changed(page_request(url), stored))

@@ -51,6 +51,8 @@ class PageReader:
             without=self.job.without,
         )
         outline = records.outline(record := await self.readers.read(reading))
+        if not outline.noindex:
+            self.assets.fetch_scripts_early(outline)
         used = {url: styles.offered(reading.sheets, url) for url in outline.styled_by}
         reading.sheets, _ = await self.assets.styles_of(outline)
         if used != {url: sheet for url, sheet in reading.sheets.items() if sheet}:

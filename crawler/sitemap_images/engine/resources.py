@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 
 from sitemap_images.engine.context import Run, Web
 from sitemap_images.engine.last_good import LastGood
+from sitemap_images.engine.tasks import Early
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
 from sitemap_images.publish import runs
@@ -27,8 +28,9 @@ def open_run(job: Job, summary: Summary, web: Web) -> Iterator[Run]:
                 runs.recorded(job, db, summary),
                 last_good.watching(summary),
                 closing(Readers(job.workers, job.cluster, min(job.concurrency, _MAX_TABS))) as readers,
+                closing(Early()) as early,
             ):
-                yield Run(job=job, state=state, summary=summary, readers=readers, web=web, last_good=last_good)
+                yield Run(job, state, summary, readers, web, last_good, early)
         finally:
             with suppress(sqlite3.Error):  # as on a full disk, which has been reported
                 state.commit()

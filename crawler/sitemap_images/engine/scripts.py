@@ -36,7 +36,8 @@ class ScriptPictures:
         """`named` is read only for a script that is not yet known."""
         is_known = self.knows(script)
         if is_known:
-            self._unshared.pop(script, None)
+            if self._unshared.pop(script, None) is not None:
+                self.chooser.evidence.note("shared", script)
             if not self._relative[script] or urls.folder(page) in self._folders[script]:
                 return []
             named = [each for each in self._relative[script] if not self.chooser.gave_up(each.sizes[0].url)]
@@ -45,6 +46,7 @@ class ScriptPictures:
             named, bases = named[:MAX_PICTURES_PER_SCRIPT], [page, script, urls.origin(page) + "/"]
             self._relative[script] = [each for each in named if not urls.is_whole(each.sizes[0].url)]
         self._folders[script].add(urls.folder(page))
+        self.chooser.evidence.note("loaded", script, urls.folder(page), bool(self._relative[script]))
         resolvers = [Resolver(self.chooser.site, base) for base in bases]
         found = mentions.pictures(
             [Occurrence(_guesses(each.sizes, resolvers), is_named=True, keys=each.keys) for each in named]

@@ -1,16 +1,20 @@
 """Fetches a site's sitemaps and feeds. Only a 404 or a 410 removes one: else its last good copy stands in."""
 
 import time
+from functools import partial
 
 from msgspec.structs import replace
 
+from sitemap_images import urls
 from sitemap_images.engine import last_good
 from sitemap_images.engine.context import Run, Web
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.pages import Asset
 from sitemap_images.records import zstd
+from sitemap_images.rules import actions
 from sitemap_images.sitemap.parse import BadSitemap, Document, entries, pages
 from sitemap_images.sitemap.unpack import MAX_UNPACKED_BYTES
+from sitemap_images.sitemap.write import is_ours
 from sitemap_images.web.messages import Blocked, FetchError, Request
 
 _KIND = "sitemap"
@@ -38,16 +42,30 @@ async def fetch_sitemap(web: Web, url: str) -> bytes:
     raise Denied(problem) if 400 <= response.status < 500 and response.status != 429 else Failed(problem)
 
 
+def fetch_early(run: Run, origin: str) -> None:
+    """Ask for the site's first sitemap beside its start page."""
+    named = run.web.robots.rules[origin].sitemaps
+    url = urls.resolve(origin + "/", named[0] if named else "/sitemap.xml")
+    if (
+        url
+        and urls.origin(url) == origin
+        and not actions.may_act(url)
+        and not is_ours(url.rpartition("/")[2], run.job.name)
+    ):
+        run.early.begin((_KIND, url), partial(fetch_sitemap, run.web, url))
+
+
 class Sitemaps:
     def __init__(self, run: Run) -> None:
         self._web, self._state, self._summary, self._last_good = run.web, run.state, run.summary, run.last_good
+        self._early = run.early
 
     async def load(self, url: str) -> bytes:
         """The file, or its last good copy. With no copy, a bad answer is raised or returned as it is."""
         stored = self._state.asset(_KIND, url)
         copy = zstd.decompress(stored.record) if stored and stored.record else b""
         try:
-            data = await fetch_sitemap(self._web, url)
+            data = await self._early.take((_KIND, url), partial(fetch_sitemap, self._web, url))
         except Absent:
             if copy:
                 self._keep(url, b"")

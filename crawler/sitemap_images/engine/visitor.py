@@ -62,7 +62,7 @@ class Visitor:
         self.last_good = context.last_good
         self.job, self.site, self.summary = context.job, context.site, context.summary
         self._output = outputs.find(self.state.db, self.job.out, self.job.output_name).id
-        self.swaps = Swaps()
+        self.swaps, self.dates = Swaps(), freshness.Dates(self.state)
         self._large = asyncio.Semaphore(_LARGE_AT_ONCE)
 
     def begin(self, url: str, declared: str | None) -> Visit:
@@ -100,12 +100,10 @@ class Visitor:
         except (FetchError, Unreadable) as error:
             return self._standing_in(visit, error)
         page.declared = visit.declared
-        if (
-            visit.stored
-            and visit.stored.record
-            and page.record
-            and outline.picture_marks != visit.outline.picture_marks
-        ):
+        has_changed = outline.picture_marks != visit.outline.picture_marks
+        if not self.job.trust_lastmod and self._is_vouched_for(visit):
+            self.dates.note(has_changed=has_changed or bool(page.reason))
+        if visit.stored and visit.stored.record and page.record and has_changed:
             self.swaps.note(*(records.facts(each.record, links=False).pictures for each in (visit.stored, page)))
         return page, outline
 
@@ -135,9 +133,11 @@ class Visitor:
     def _is_fresh(self, stored: Page, visit: Visit) -> bool:
         if stored.failing_since:
             return False
-        if self.state.is_recent(stored.fetched):
-            return True
-        if not self.job.trust_lastmod or self.job.fresh or not stored.record or visit.outline.rendered:
+        return self.state.is_recent(stored.fetched) or (self.job.trust_lastmod and self._is_vouched_for(visit))
+
+    def _is_vouched_for(self, visit: Visit) -> bool:
+        stored = visit.stored
+        if not visit.declared or self.job.fresh or not stored or not stored.record or visit.outline.rendered:
             return False
         is_left_out = stored.reason or (stored.noindex and not self.job.ignore_noindex)
         if is_left_out or answers.is_bare(visit.outline):  # it may have been a notice in the page's place

@@ -52,6 +52,8 @@ class Decided(Struct, gc=False):
     reason: Reason | None  # why the page cannot be listed, whatever its pictures
     facts: Facts
     choices: list[Choice] = []  # for its own pictures, then for those of its duplicates and its scripts
+    key: int = 0  # under which its entry holds on later nights; 0 if it does not
+    entry: "Entry | None" = None  # from an earlier night, in place of the facts and the choices
 
 
 class Entry(Struct, array_like=True, gc=False):

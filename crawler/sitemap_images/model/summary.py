@@ -49,6 +49,7 @@ class Summary(Struct, dict=True):
     never_answered: int = 0  # of those that failed
     rendered: int = 0
     requests: int = 0
+    saved_by_lastmod: int = 0  # requests that --trust-lastmod would have saved, once the dates have proved right
     downloaded_bytes: int = 0
     seconds: float = 0
 

@@ -264,7 +264,7 @@ class Options:
 
     workers: int | None = option(
         STATEFUL,
-        "Processes that read pages; 0 for none. Default: as the site needs, up to 4.",
+        "Processes that read pages; 0 for none. Default: as the site needs, up to one a core.",
         "N",
         values.whole(0, 64),
     )

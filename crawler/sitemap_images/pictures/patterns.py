@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sitemap_images import urls
 from sitemap_images.model.errors import Pending
+from sitemap_images.model.evidence import Evidence
 from sitemap_images.model.facts import Choice, Look
 from sitemap_images.pictures import sizes
 from sitemap_images.pictures.words import are_counted, spelled, words
@@ -52,7 +53,8 @@ class Patterns:
     It fetches nothing: the caller gives an `answer` for all that is `wanted`, and asks again.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
         self.wanted: dict[Files, _Question] = {}
         self._looks: dict[Files, Look | None] = {}
         self._tallies: dict[tuple[object, ...], _Tally] = defaultdict(_Tally)
@@ -81,6 +83,9 @@ class Patterns:
         if has_room and not (may_trust and pattern.agreed + pattern.waiting >= TRUSTED_AFTER):
             self._budget -= len(files)
             self.wanted[files] = question
+            self._evidence.note(
+                "to look at", files, [(each.picture.is_shown, each.listed[0].source) for each in (one, other)]
+            )
             pattern.waiting += 1
             family.waiting += 1
         raise Pending
@@ -89,6 +94,7 @@ class Patterns:
         """None if a file could not be had or decoded."""
         question = self.wanted.pop(files)
         self._looks[files] = look
+        self._evidence.note("looked at", files, look)
         agrees = _match(look, question.is_strict) is not None
         for tally in (question.pattern, question.family):
             tally.waiting -= 1

@@ -33,6 +33,7 @@ def describe(summary: Summary, *, in_full: bool = False) -> str:
         "Hosts to verify": f"{', '.join(summary.other_hosts)} (in Search Console)" if summary.other_hosts else "",
         "Subdomains": _subdomains(summary),
         "For robots.txt": "" if summary.in_robots or summary.dry_run or summary.submitted else summary.robots_line,
+        "Fewer requests": _saving(summary.saved_by_lastmod),
         "Search Console": "submitted" if summary.submitted else "",
     }
     if not summary.dry_run:
@@ -144,6 +145,11 @@ def _first_few(pages: list[PageChange], pictures: list[PictureChange]) -> str:
     if len(shown) < len(pages) + len(pictures):
         lines.append("`sitemap-images changes` lists them all")
     return "".join(f"\n    {line}" for line in lines)
+
+
+def _saving(requests: int) -> str:
+    told = f"The dates in the site's sitemap have proved right. --trust-lastmod would have saved {requests:,}."
+    return told if requests else ""
 
 
 def _subdomains(summary: Summary) -> str:

@@ -96,6 +96,7 @@ def _acting(document: Document, targets: dict[str, str], site: Site) -> dict[str
     guarded += [each for each, code in document.attributes("onclick") if "confirm(" in code]
     sure += [each for each in guarded if page(each) and _has_verb(each)]
     shunned = [each for each, rel in document.attributes("rel") if "nofollow" in rel.lower() and page(each)]
+    shunned = [each for each in shunned if not actions.of(page(each), has_credentials=site.has_credentials)]
     worded = [each for each in shunned if _has_verb(each) or actions.is_acting_class(each.get("class", ""))]
     if site.has_credentials:
         worded += [each for each in document.elements("a") if actions.is_acting_class(each.get("class", ""))]

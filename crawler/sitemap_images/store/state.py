@@ -80,6 +80,7 @@ class State:
         self.set_note("fitted", self.recent >= self.began - _RESUME_WITHIN and self.note("ran_out", (0, 0))[1] <= 1)
         self.db.execute("DELETE FROM notes WHERE name IN ('unfinished', 'ran_out')")
         if prune:
+            self.db.execute("DELETE FROM verdicts WHERE url IN (SELECT url FROM pages WHERE run != ?)", (self.run,))
             self.db.execute("DELETE FROM pages WHERE run != ?", (self.run,))
             self.db.execute("DELETE FROM assets WHERE fetched < ?", (self.began - _KEEP_ASSETS,))
         self.commit()

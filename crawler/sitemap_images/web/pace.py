@@ -26,6 +26,25 @@ _NEAR = 0.3
 _CAREFUL_AN_ANSWER, _CAREFUL_A_SECOND = 0.005, 0.04
 _LEAST_RATE = {429: 1.0, 503: 5.0}
 _SLOWER_BY = 3, 0.25  # times, and seconds
+_RECENT = 32  # answers
+
+
+class _Latency:
+    """Tells when a series of latencies has grown."""
+
+    def __init__(self) -> None:
+        self._mean = self._usual = math.inf
+
+    @property
+    def most(self) -> float:
+        return max(self._usual * _SLOWER_BY[0], self._usual + _SLOWER_BY[1])
+
+    def has_grown(self, latency: float, *, is_unloaded: bool) -> bool:
+        """Takes in the next. What is slow even when it is asked for alone becomes the usual."""
+        self._mean = latency if self._mean == math.inf else self._mean + (latency - self._mean) / 5
+        usual = min(self._usual, self._mean)
+        self._usual = usual + (self._mean - usual) / 4 if is_unloaded else usual
+        return self._mean > self.most
 
 
 class Pace:
@@ -47,7 +66,8 @@ class Pace:
         self._refused_at = 0  # answers a second
         self._unavailable = 0.0  # the recent share of 503s
         self._answered: deque[float] = deque(maxlen=2_000)
-        self._latency = self._usual_latency = math.inf
+        self._recent: deque[float] = deque(maxlen=_RECENT)
+        self._quickest, self._slow = _Latency(), _Latency()
 
     async def enter(self) -> float:
         """Wait for a turn, and return when it began. `leave` ends it."""
@@ -123,16 +143,19 @@ class Pace:
         if self.rate < math.inf:
             is_near = abs(self.rate - self._refused_at) < _NEAR * self._refused_at
             self.rate *= 1 + (min(_CAREFUL_AN_ANSWER, _CAREFUL_A_SECOND / self.rate) if is_near else _GROWTH)
-        latency = now - began
-        self._latency = latency if self._latency == math.inf else self._latency + (latency - self._latency) / 5
-        # The usual latency drifts up, so that slow pages after quick ones do not pass for overload.
-        usual = min(self._usual_latency, self._latency)
-        self._usual_latency = usual + (self._latency - usual) / (10 if self.limit < 2 else 500)
-        if self._latency <= max(usual * _SLOWER_BY[0], usual + _SLOWER_BY[1]):
+        if not self._is_overloaded(now - began):
             step = 1 if self._last_cut == -math.inf else 1 / self.limit
             self.limit = min(self.most, self.limit + step)
         elif began > self._last_cut:
             self._cut(now, _CUT)
+
+    def _is_overloaded(self, latency: float) -> bool:
+        """A queue slows even the quickest answers; behind a cache, it makes the slow ones slower."""
+        self._recent.append(latency)
+        is_unloaded = self.limit < 2
+        if self._quickest.has_grown(min(self._recent), is_unloaded=is_unloaded):
+            return True
+        return latency > self._quickest.most and self._slow.has_grown(latency, is_unloaded=is_unloaded)
 
     def _cut(self, now: float, factor: float) -> None:
         self._last_cut = now

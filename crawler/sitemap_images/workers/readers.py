@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import time
 from collections import deque
@@ -20,7 +21,9 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 _Waiting = tuple[Reading, asyncio.Future[bytes]]
 
-MAX_WORKERS = 4  # more than one engine can feed
+MAX_WORKERS = 16
+_FIRST_WORKERS = 2  # the others start while these fall behind, as each takes some 60 MB
+_SECONDS_TO_START = 1
 MAX_BYTES_READ = 16 * 1024 * 1024  # at a time, on this machine: a tree is up to twenty times the size of its page
 _BATCH_PAGES, _BATCH_BYTES = 24, 2 * 1024 * 1024
 _BATCHES_A_WORKER = 2  # one to read, and one to start on at once
@@ -32,6 +35,8 @@ _THREAD_BYTES = 1024 * 1024  # or for a page larger than this
 class Readers:
     def __init__(self, workers: int | None, cluster: str | None, tabs: int) -> None:
         self.workers = _default_workers() if workers is None else workers
+        self._first = min(self.workers, _FIRST_WORKERS) if workers is None else workers
+        self._behind_since = math.inf
         self.on_close: list[Callable[[], None]] = []
         self._browsers: Executor = ThreadPoolExecutor(tabs, "render")
         self._thread = Lane(Worker)
@@ -96,7 +101,7 @@ class Readers:
 
     def _start_processes(self) -> None:
         if not self._processes:
-            self._processes = [Lane(ProcessWorker) for _ in range(max(1, self.workers))]
+            self._processes = [Lane(ProcessWorker) for _ in range(max(1, self._first))]
 
     def _on_start(self, first_call: Future[Any]) -> None:
         if not first_call.exception():
@@ -109,7 +114,9 @@ class Readers:
     async def _call(self, seconds: float, function: Callable[..., T], *args: Any) -> T:
         if self._cluster:
             return await self._cluster.run(seconds, function, *args)
-        lane = min(self._lanes, key=lambda lane: lane.load)
+        # A process keeps the memory that a large page took, so one of them reads all those.
+        is_large = seconds > seconds_for(MAX_BYTES_READ // 2)
+        lane = self._lanes[0] if is_large else min(self._lanes, key=lambda lane: lane.load)
         if lane is not self._thread or lane.load:
             return await lane.call(seconds, function, *args)
         began = time.monotonic()
@@ -132,6 +139,18 @@ class Readers:
             task = asyncio.create_task(self._read_batch(batch))
             self._batches[task] = size
             task.add_done_callback(self._dispatch)
+        self._keep_up()
+
+    def _keep_up(self) -> None:
+        """Add a process for each second in which pages wait for a reader."""
+        now = time.monotonic()
+        if not self._queue or self._lanes is not self._processes or not self._fits(self._queue[0][0]):
+            self._behind_since = math.inf
+        elif now - self._behind_since > _SECONDS_TO_START and len(self._processes) < self.workers:
+            self._processes.append(Lane(ProcessWorker))
+            self._behind_since = now
+        else:
+            self._behind_since = min(self._behind_since, now)
 
     def _fits(self, reading: Reading) -> bool:
         if self._cluster or not self._batches:
