@@ -16,20 +16,20 @@ jobs:
   crawl:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - run: pip install "git+$PROJECT"
         env:
           PROJECT: ${{ vars.SITEMAP_IMAGES_GIT }}
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: ~/.local/state/sitemap-images
           key: sitemap-images-${{ github.run_id }}
           restore-keys: sitemap-images-
       - run: sitemap-images crawl https://example.com/ --out public --max-time 5h
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: always()  # a run that was cut short resumes from it
         with:
           path: ~/.local/state/sitemap-images

@@ -67,6 +67,14 @@ def test_example_jobs_load(path, monkeypatch):
     assert all("example.com" in job.site for job in job_files.load(path).jobs)
 
 
+def test_the_staging_job_works_on_a_site_that_forbids_everything(run, site):
+    site.page("/robots.txt", "User-agent: *\nDisallow: /")
+    done = run(
+        "sh", "STAGING_LOGIN=me:pw INDEXNOW_KEY=0123456789abcdef sitemap-images run settings/staging.toml --dry-run"
+    )
+    assert (done.returncode, "Pages added: 2" in done.stdout) == (0, True)
+
+
 def test_the_readme_shows_what_its_command_prints(run):
     shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
     printed = run(*BLOCKS["README-0"]).stdout

@@ -27,6 +27,10 @@ class Proxy:
     def process_request(self, request):
         request.meta["proxy"] = PROXY
 
+class NoProxy:
+    def process_request(self, request):
+        request.meta["proxy"] = None
+
 class Filter:
     async def process_start(self, start):
         async for each in start:
@@ -135,6 +139,21 @@ def test_a_proxy_set_by_a_middleware_gets_all_traffic(site, cdn, crawl, listed):
     assert (listed(), site.requests) == (["/"], [])
     assert {asked.headers["Proxy-Authorization"] for asked in cdn.requests} == {"Basic bWU6cEBzcw=="}
     assert "p%40ss" not in done.stderr
+
+
+@pytest.mark.parametrize("settings", [{"HTTPPROXY_ENABLED": False}, {"DOWNLOADER_MIDDLEWARES": own("NoProxy", 350)}])
+def test_the_environments_proxy_can_be_turned_off(cdn, crawl, listed, monkeypatch, settings):
+    monkeypatch.setenv("http_proxy", cdn.origin)
+    crawl(**settings)
+    assert (listed(), cdn.requests) == (["/", "/a", "/b"], [])
+
+
+def test_cookies_have_no_suffix_list_downloaded(site, cdn, crawl, monkeypatch, tmp_path):
+    monkeypatch.setenv("https_proxy", cdn.origin)  # which would refuse it
+    monkeypatch.setenv("TLDEXTRACT_CACHE", str(tmp_path / "suffixes"))
+    site.page("/a", '<img src="/a.jpg">', headers={"Set-Cookie": "seen=1"})
+    assert "publicsuffix" not in crawl(COOKIES_ENABLED=True).stderr
+    assert "seen=1" in [asked.headers["Cookie"] for asked in site.requests]
 
 
 def test_spider_middlewares_see_responses_and_filter_requests(site, crawl, listed):

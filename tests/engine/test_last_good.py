@@ -204,7 +204,7 @@ class TestRobots:
     )
     def test_the_last_rules_stand_in_for_a_refusal(self, site, crawl, answer):
         site.routes["/robots.txt"] = answer
-        assert "last rules stand in" in crawl().summary.warnings[0]
+        assert "last rules are used" in crawl().summary.warnings[0]
         assert "/owl" not in site.paths
 
     @pytest.mark.parametrize(

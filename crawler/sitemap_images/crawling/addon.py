@@ -1,6 +1,7 @@
 """The add-on: gives our spiders their components, and leaves a project's other spiders alone."""
 
 import logging
+import os
 from typing import Self
 
 from scrapy.crawler import Crawler
@@ -69,6 +70,8 @@ class Addon:
         settings.setdict(_DEFAULTS, "addon")
         settings.set("DOWNLOAD_VERIFY_CERTIFICATES", not self.job.insecure, "addon")
         settings.set("USER_AGENT", self.job.user_agent, "cmdline")  # the setting gave the option its default
+        if settings.getbool("COOKIES_ENABLED"):  # else Scrapy's cookies would have a suffix list downloaded
+            os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
         if self.job.verbose:
             settings.set("LOG_LEVEL", "DEBUG", "spider")
         slot = {DOWNLOAD_SLOT: {"concurrency": 10_000, "delay": 0}}

@@ -16,6 +16,7 @@ from scrapy.utils.request import fingerprint
 
 from sitemap_images.web.messages import (
     MAX_BODY_BYTES,
+    NO_PROXY,
     Dropped,
     FetchError,
     Request,
@@ -130,7 +131,7 @@ def _decoded(headers: Headers) -> list[tuple[str, str]]:
 def _proxy(request: scrapy.Request) -> str:
     """Its URL with the login, which Scrapy's HttpProxyMiddleware moves into a header."""
     if not (proxy := str(request.meta.get("proxy") or "")):
-        return ""
+        return NO_PROXY if "proxy" in request.meta else ""
     scheme, _, login = (request.headers.get("Proxy-Authorization") or b"").partition(b" ")
     if scheme.lower() != b"basic":
         return proxy

@@ -25,7 +25,7 @@ from sitemap_images.model.errors import Failed, Stopped, UsageError
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
 from sitemap_images.publish import folder, runs
-from sitemap_images.publish.summary import describe, outcome
+from sitemap_images.publish.summary import describe
 from sitemap_images.store.state import State
 from sitemap_images.web.messages import Dropped
 
@@ -177,7 +177,7 @@ class SiteSpider(Spider):
                 if self.error:
                     raise self.error
         except Exception as error:
-            self.error = outcome(error, self.job, self.summary) if isinstance(error, Failed) else error
+            self.error = runs.outcome(error, self.job, self.summary) if isinstance(error, Failed) else error
         if self._start_task:
             await runs.ping(self.job, self.summary, failed=self.error is not None)
 

@@ -45,7 +45,7 @@ class RobotsMemory:
         self.state.save_asset(_KIND, origin, replace(stored, failing_since=last_good.failing_since(stored)))
         if page and not _has_menu(page):
             raise FetchError("an error page answers in its place (--force takes that for no rules)")
-        self.summary.warn(f"{origin}/robots.txt answered {response.problem} with no rules, so its last rules stand in.")
+        self.summary.warn(f"{origin}/robots.txt answered {response.problem} with no rules, so its last rules are used.")
         return Robots(stored.record)
 
 

@@ -87,7 +87,7 @@ class Sitemaps:
             return False
         since = last_good.failing_since(stored)
         self._state.save_asset(_KIND, url, replace(stored, fetched=time.time(), failing_since=since))
-        self._summary.warn(f"The sitemap {url} was not read, so its last good copy stands in. {problem}")
+        self._summary.warn(f"The sitemap {url} was not read, so its last good copy is used. {problem}")
         return True
 
 

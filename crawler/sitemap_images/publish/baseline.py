@@ -42,7 +42,7 @@ def choose(state: State, job: Job, site: Site, last: Output | None) -> Baseline:
     # Other rules may have had other keys, so the pictures are counted anew.
     entries.seed(db, DRAFT, (_moved(*each, old_origin, origin) for each in entries.listed(db, last.id)))
     if is_upgrade:
-        pictures = (each for record in state.all_records() for each in records.facts(record, links=False).pictures)
+        pictures = (each for _, facts in state.all_records() for each in records.facts(facts, links=False).pictures)
         entries.add_known(db, DRAFT, last.id, (site.published(each.url) for one in pictures for each in one.sightings))
     return Baseline(DRAFT, is_upgrade=is_upgrade, left_out_by=last.id * is_upgrade, has_moved=old_origin != origin)
 

@@ -3,20 +3,22 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from sitemap_images import records, urls
 from sitemap_images.model.explanation import Explained, Explanation, ImageExplanation, Seen, Use
 from sitemap_images.model.facts import Facts, LeftOut, Picture
+from sitemap_images.model.pages import Page
 from sitemap_images.model.reasons import Reason
 from sitemap_images.options.job import Job
 from sitemap_images.pictures import fold
 from sitemap_images.publish import lookup
 from sitemap_images.publish.times import moment
-from sitemap_images.store import database, entries
-from sitemap_images.store.dictionary import Dictionary
+from sitemap_images.store import changes, database, entries
 from sitemap_images.store.entries import Verdicts, key
 from sitemap_images.store.jobs import StoredJob
 from sitemap_images.store.outputs import Publish
+from sitemap_images.store.state import Pages
 
 MAX_USES = 1_000
 
@@ -57,7 +59,7 @@ class _View:
 
     def __init__(self, db: sqlite3.Connection, stored: StoredJob, last: Publish) -> None:
         self.db, self.output, self.site = db, stored.output.id, last.site
-        self.dictionary = Dictionary(db)
+        self.pages = Pages(db)
         self.sitemap, self.published = str(stored.sitemap), moment(last.time)
 
     def page(self, asked: str) -> Explanation | None:
@@ -121,16 +123,13 @@ class _View:
         return self.page(crawled) if entry and entry[0] else None
 
     def _why_left_out(self, url: str) -> Reason | None:
-        query = "SELECT reason FROM changes WHERE output = ? AND kind = 'page removed' AND url = ?"
-        removed = (Reason(reason) for (reason,) in self.db.execute(query, (self.output, url)))
-        return entries.why_left_out(self.db, self.output, url) or next(removed, None)
+        return entries.why_left_out(self.db, self.output, url) or changes.why_removed(self.db, self.output, url)
 
     def _stored(self, crawled: str) -> tuple[Facts, str, str]:
         """A page's facts, where it redirects or its canonical, and what is wrong if it is failing."""
-        query = "SELECT record, target, failing_since, detail FROM pages WHERE url = ?"
-        record, target, is_failing, detail = self.db.execute(query, (crawled,)).fetchone() or (b"", "", 0, "")
-        facts = records.facts(self.dictionary.loaded(record)) if record else Facts()
-        return facts, target, detail if is_failing else ""
+        page = self.pages.known(crawled) or Page(crawled)
+        facts = records.facts(page.record) if page.record else Facts()
+        return facts, page.target, page.detail if page.failing_since else ""
 
     def _seen(self, picture: Picture) -> list[Seen]:
         return sizes_of(picture, self.site.published, {})
@@ -177,16 +176,14 @@ class _View:
         return [each for each in verdicts.left_out if key(each.url) in keys]
 
     def _removed(self, keys: set[int]) -> Iterator[Use]:
-        query = "SELECT page, url, reason FROM changes WHERE output = ? AND kind = 'picture removed' AND key = ?"
         for picture in keys:
-            for page, image, reason in self.db.execute(query, (self.output, picture)).fetchmany(MAX_USES):
-                yield Use(page, image, None, Reason(reason))
+            for page, image, reason in islice(changes.removals(self.db, self.output, picture), MAX_USES):
+                yield Use(page, image, None, reason)
 
     def _search(self, image: str) -> tuple[str, Picture] | None:
         """The first page whose facts name an image, and the picture that it is a size of."""
         wanted = image.encode()
-        for url, stored in self.db.execute("SELECT url, record FROM pages WHERE length(record)"):
-            record = self.dictionary.loaded(stored)
+        for url, record in self.pages.all_records():
             if wanted not in records.unpack(record):
                 continue
             for picture in records.facts(record).pictures:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sitemap_images import urls
 from sitemap_images.model.errors import Doubted, Failed
 from sitemap_images.model.reasons import Reason
+from sitemap_images.model.summary import Summary
 from sitemap_images.text import count
 
 _TOLERATED_SHARE = 1 / 5
@@ -18,6 +19,12 @@ _CRONS_MINUTES = 600  # seconds by which the third night's run may be early
 # What becomes of a site's pages when one page, such as a login or a notice, answers for them all.
 _DISPLACED = (Reason.REDIRECT, Reason.DUPLICATE, Reason.OFF_SITE, Reason.LOGIN, Reason.DENIED)
 _ADVICE = "--dry-run shows what would go."
+_IF_EMPTY = {
+    Reason.NOINDEX: "For a staging site, add --ignore-noindex.",
+    Reason.GOOGLEBOT: "For a staging site, give the real site's rules with --robots-file.",
+    Reason.ROBOTS: "For a staging site, give the real site's rules with --robots-file.",
+    Reason.LOGIN: "For a staging site, give its real address with --public-url.",
+}
 
 
 class Failures(NamedTuple):
@@ -62,6 +69,21 @@ def check_failures(failures: Failures) -> None:
     failed, crawled, example = failures
     if failed > max(1, crawled * _TOLERATED_SHARE) or failed == crawled == 1:
         raise Doubted(f"{failed:,} of {crawled:,} pages failed, such as {example}. Run again when the site is well.")
+
+
+def check_not_empty(summary: Summary) -> None:
+    def counted(counts: dict[Reason, int]) -> str:
+        return "; ".join(f"{reason.text}: {number:,}" for reason, number in counts.items()) or "none"
+
+    if summary.pages:
+        return
+    advice = next((_IF_EMPTY[reason] for reason in summary.pages_left_out if reason in _IF_EMPTY), "")
+    advice = advice or "`sitemap-images explain PAGE --fresh` shows what is on a page."
+    raise Failed(
+        f"There is nothing to list, and an empty sitemap is never published.\n"
+        f"Pages left out ({counted(summary.pages_left_out)}), "
+        f"pictures left out ({counted(summary.images_left_out)}).\n{advice}"
+    )
 
 
 def check_outage(night: Night) -> None:

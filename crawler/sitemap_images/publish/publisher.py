@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
@@ -17,12 +17,11 @@ from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason
 from sitemap_images.model.summary import MAX_EXAMPLES, Summary
 from sitemap_images.options.job import Job
-from sitemap_images.publish import baseline, export, guards, ownership
+from sitemap_images.publish import baseline, guards, ownership
 from sitemap_images.publish.deliver import deliver
 from sitemap_images.publish.files import Counts, measure
 from sitemap_images.publish.folder import Folder, digest, writing
 from sitemap_images.publish.guards import Failures, Night
-from sitemap_images.publish.summary import nothing_to_list
 from sitemap_images.site import Site
 from sitemap_images.store import changes, entries, outputs
 from sitemap_images.store.comparison import Difference
@@ -38,6 +37,9 @@ class Writer(Protocol):
 
     def write(self, listed: Spool, folder: Path) -> tuple[list[str], Counts]:
         """The names of the files written, the root last, and what they hold."""
+
+    def export(self, path: Path, pages: Iterable[Entry]) -> None:
+        """Write all pages, listed or not, for --export."""
 
     async def verify(self) -> None:
         """Called once the files are in place. Raises Failed to have them taken out again."""
@@ -63,8 +65,6 @@ class Publisher:
         self.last = baseline.last_published(self.db, self.output)
         if self.last and self.last.publish and not job.force:
             guards.check_host(site.root, self.last.publish.root)
-        if job.export:
-            export.check(job.export)
         outputs.clear_history(self.db, DRAFT)
         if job.command == "crawl":
             with writing(job.out):
@@ -105,12 +105,11 @@ class Publisher:
             night = self._night(self._compare(), root, counts)
             self.output.is_trial = self._is_narrower_job(root)
             if job.dry_run:
-                self._export()
+                self._export(writer)
             try:
                 if not believes_all:
                     guards.check_failures(failures)
-                if not summary.pages:
-                    raise Failed(nothing_to_list(summary))
+                guards.check_not_empty(summary)
                 plan = self._plan(names)
                 if not believes_all and not self.output.is_trial:
                     self._check(night)
@@ -123,7 +122,7 @@ class Publisher:
             if job.dry_run:
                 self._end_unpublished()
                 return
-            self._export()
+            self._export(writer)
             await self._replace_files(plan, writer.verify)
         self._tell(night, counts)
         self._record(names, counts, url)
@@ -188,10 +187,10 @@ class Publisher:
         for each in told:
             self.summary.alert(f"{each} `sitemap-images changes` names them.")
 
-    def _export(self) -> None:
+    def _export(self, writer: Writer) -> None:
         if self.job.export:
             pages = heapq.merge(self._listed.by_url(), self._unlisted.by_url(), key=attrgetter("url"))
-            export.write(self.job.export, pages, self.summary)
+            writer.export(self.job.export, pages)
 
     def _plan(self, names: list[str]) -> _Plan:
         """Raises Failed if a file that is not this job's would be replaced."""

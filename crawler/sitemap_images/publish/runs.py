@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from contextlib import aclosing, contextmanager, suppress
 
-from sitemap_images.model.errors import Failed
+from sitemap_images.model.errors import Failed, UsageError
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
+from sitemap_images.options.option import PUBLISHING
 from sitemap_images.publish.live import Public
-from sitemap_images.publish.summary import outcome
 from sitemap_images.store import outputs
 from sitemap_images.store.outputs import Run
 from sitemap_images.web.messages import FetchError, Request
@@ -34,6 +34,28 @@ def recorded(job: Job, db: sqlite3.Connection, summary: Summary) -> Iterator[Non
         run.ended, run.warnings = time.time(), summary.warnings
         with suppress(sqlite3.Error):  # as on a full disk, which has been reported
             _save(job, db, run, last)
+
+
+def outcome(error: Failed, job: Job, summary: Summary) -> Failed:
+    """The error, saying whether anything was published."""
+    message = str(error)
+    if job.command in PUBLISHING and not isinstance(error, UsageError):
+        if summary.published:
+            message = f"Published, but not delivered: {message}"
+        else:
+            message = f"Not published: {message}"
+            if _has_sitemap(job):
+                message += "\nThe old sitemap is untouched."
+    told = type(error)(message)
+    told.summary = summary
+    return told
+
+
+def _has_sitemap(job: Job) -> bool:
+    try:
+        return any(job.out.glob("[!.]*.xml*"))
+    except OSError:
+        return False
 
 
 def _save(job: Job, db: sqlite3.Connection, run: Run, last: Run | None = None) -> Run | None:

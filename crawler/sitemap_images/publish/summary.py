@@ -3,21 +3,12 @@
 import shlex
 
 from sitemap_images.model.changes import Changes, PageChange, PictureChange
-from sitemap_images.model.errors import Failed, UsageError
 from sitemap_images.model.reasons import Reason
 from sitemap_images.model.summary import Summary
-from sitemap_images.options.job import Job
-from sitemap_images.options.option import PUBLISHING
 from sitemap_images.text import count
 
 _LABEL_WIDTH = 19
 _CHANGES_SHOWN = 3
-_ADVICE = {
-    Reason.NOINDEX: "For a staging site, add --ignore-noindex.",
-    Reason.GOOGLEBOT: "For a staging site, give the real site's rules with --robots-file.",
-    Reason.ROBOTS: "For a staging site, give the real site's rules with --robots-file.",
-    Reason.LOGIN: "For a staging site, give its real address with --public-url.",
-}
 
 
 def describe(summary: Summary, *, in_full: bool = False) -> str:
@@ -73,46 +64,11 @@ def describe_changes(changes: Changes) -> str:
     return "\n\n".join(blocks) or "No page and no picture is added or removed."
 
 
-def outcome(error: Failed, job: Job, summary: Summary) -> Failed:
-    """The error, saying whether anything was published."""
-    message = str(error)
-    if job.command in PUBLISHING and not isinstance(error, UsageError):
-        if summary.published:
-            message = f"Published, but not delivered: {message}"
-        else:
-            message = f"Not published: {message}"
-            if _has_sitemap(job):
-                message += "\nThe old sitemap is untouched."
-    told = type(error)(message)
-    told.summary = summary
-    return told
-
-
-def nothing_to_list(summary: Summary) -> str:
-    def counted(counts: dict[Reason, int]) -> str:
-        return "; ".join(f"{reason.text}: {number:,}" for reason, number in counts.items()) or "none"
-
-    advice = next((_ADVICE[reason] for reason in summary.pages_left_out if reason in _ADVICE), "")
-    advice = advice or "`sitemap-images explain PAGE --fresh` shows what is on a page."
-    return (
-        f"There is nothing to list, and an empty sitemap is never published.\n"
-        f"Pages left out ({counted(summary.pages_left_out)}), "
-        f"pictures left out ({counted(summary.images_left_out)}).\n{advice}"
-    )
-
-
 def _why(change: PageChange | PictureChange) -> str:
     assert change.reason
     if isinstance(change, PageChange):
         return change.reason.text
     return f"{'its page' if change.reason_of == 'page' else 'the image'}: {change.reason.text}"
-
-
-def _has_sitemap(job: Job) -> bool:
-    try:
-        return any(job.out.glob("[!.]*.xml*"))
-    except OSError:
-        return False
 
 
 def _headline(summary: Summary) -> str:

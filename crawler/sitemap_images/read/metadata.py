@@ -1,16 +1,16 @@
 """The images and the date that a page declares for itself: meta and link elements, and JSON-LD."""
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 from sitemap_images import dates, urls
 from sitemap_images.model.facts import Facts
 from sitemap_images.model.limits import ICON_PIXELS
 from sitemap_images.model.reasons import Reason, Source
+from sitemap_images.read.dimensions import in_pixels
 from sitemap_images.read.document import Element
 from sitemap_images.read.markup import Markup
 from sitemap_images.read.srcset import Candidate
+from sitemap_images.read.structured import Node, as_list, json_ld, text, walk
 
 _SHARE_IMAGES = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src")
 _MODIFIED = ("article:modified_time", "og:updated_time")
@@ -46,71 +46,47 @@ def _read_meta(element: Element, markup: Markup, facts: Facts) -> None:
         facts.modified = max(facts.modified, dates.w3c(element.get("content", "")), key=dates.timestamp)
 
 
-def read_json_ld(text: str, markup: Markup, facts: Facts) -> bool:
+def read_json_ld(code: str, markup: Markup, facts: Facts) -> bool:
     """False if it is not JSON after all."""
-    try:
-        data = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
+    if (tops := json_ld(code)) is None:
         return False
-    graphs = [node.get("@graph", node) for node in _list(data) if isinstance(node, dict)]
-    tops = [top for graph in graphs for top in _list(graph) if isinstance(top, dict)]
     for top in tops:
         if "dateModified" in top:
-            facts.modified = max(facts.modified, dates.w3c(_text(top["dateModified"])), key=dates.timestamp)
+            facts.modified = max(facts.modified, dates.w3c(text(top["dateModified"])), key=dates.timestamp)
     for image, reason in _images(tops, markup):
-        reference = _text(image.get("contentUrl") or image.get("url"))
+        reference = text(image.get("contentUrl") or image.get("url"))
         if "#" in reference and not urls.is_image_file(reference):  # the id of another node
             continue
         if found := markup.add([Candidate(reference)], Source.JSON_LD, is_named=True):
-            small = _text(image.get("thumbnailUrl") or image.get("thumbnail"), "contentUrl", "url")
+            small = text(image.get("thumbnailUrl") or image.get("thumbnail"), "contentUrl", "url")
             found.stand_ins += markup.sightings([Candidate(small)], Source.JSON_LD)
-            sides = [side for name in ("width", "height") if (side := _pixels(image.get(name)))]
+            sides = [side for name in ("width", "height") if (side := in_pixels(str(image.get(name))))]
             found.reason = reason or (Reason.ICON if sides and min(sides) <= ICON_PIXELS else None)
     return True
 
 
-def _images(tops: list[dict[str, Any]], markup: Markup) -> Iterator[tuple[dict[str, Any], Reason | None]]:
+def _images(tops: list[Node], markup: Markup) -> Iterator[tuple[Node, Reason | None]]:
     """Each image as an ImageObject, in the order written, with the reason that its role gives against it."""
-    stack: list[tuple[str, Any, Reason | None]] = [("", top, _role_of(top, tops)) for top in reversed(tops)]
-    while stack:
-        key, node, reason = stack.pop()
-        reason = reason or _ROLES.get(key)
-        if isinstance(node, list):
-            stack += [(key, each, reason) for each in reversed(node)]
-        elif isinstance(node, dict):
-            if key in _IMAGE_KEYS or "ImageObject" in _list(node.get("@type")):
-                yield node, reason
-                continue
-            address = _text(node.get("url")) if key in ("itemListElement", "item") else ""
-            if address and not markup.is_this_page(address):
-                reason = reason or Reason.OTHER_PAGE
-            stack += [(name, value, reason) for name, value in reversed(node.items())]
-        elif key in _IMAGE_KEYS and isinstance(node, str):
-            yield {"url": node}, reason
+    reasons: dict[int, Reason | None] = {}  # of the nodes that are no image, and in none
+    for owner, key, node in walk(tops):
+        if owner is not None and id(owner) not in reasons:
+            continue
+        reason = _role_of(node, tops) if owner is None else reasons[id(owner)] or _ROLES.get(key)
+        if not isinstance(node, dict):
+            if key in _IMAGE_KEYS and isinstance(node, str):
+                yield {"url": node}, reason
+        elif key in _IMAGE_KEYS or "ImageObject" in as_list(node.get("@type")):
+            yield node, reason
+        else:
+            address = text(node.get("url")) if key in ("itemListElement", "item") else ""
+            reasons[id(node)] = reason or (Reason.OTHER_PAGE if address and not markup.is_this_page(address) else None)
 
 
-def _role_of(top: dict[str, Any], tops: list[dict[str, Any]]) -> Reason | None:
-    if _text(top.get("@id")).lower().endswith(("#logo", "/logo/image/")):
+def _role_of(top: Node, tops: list[Node]) -> Reason | None:
+    if text(top.get("@id")).lower().endswith(("#logo", "/logo/image/")):
         return Reason.BADGE
-    for kind in _list(top.get("@type")):
+    for kind in as_list(top.get("@type")):
         key, reason = _TYPES.get(kind, ("", None)) if isinstance(kind, str) else ("", None)
         if any(key in other for other in tops if other is not top) and reason:
             return reason
     return None
-
-
-def _pixels(value: Any) -> int | None:
-    text = str(value)
-    return int(text) or None if text.isascii() and text.isdigit() and len(text) < 7 else None
-
-
-def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _text(value: Any, *keys: str) -> str:
-    """A value that may be written as a text, a list of them, or an object with one under `keys`."""
-    value = next(iter(_list(value)), "")
-    if isinstance(value, dict):
-        value = next((value[key] for key in keys if key in value), "")
-    return value.strip().encode(errors="replace").decode() if isinstance(value, str) else ""

@@ -21,7 +21,9 @@ class Graph:
         self.nodes: list[Node] = []  # one for each id, with all that the page says under it
         self._by_id: dict[str, Node] = {}
         tops = [*_json_ld(document), *_microdata(document)]
-        self._index(tops)
+        for _, _, value in walk(tops):
+            if isinstance(value, dict):
+                self._add(value)
         self.tops = [self.node(top) for top in tops]
 
     def node(self, value: Any) -> Node:
@@ -36,24 +38,9 @@ class Graph:
         return [found for value in as_list(node.get(key)) if (found := self.node(value))]
 
     def text(self, value: Any, *keys: str) -> str:
-        """A value that may be written as a text, a list of them, or a node with one under `keys`."""
-        value = next(iter(as_list(value)), "")
-        node = self.node(value)
-        value = next((node[key] for key in (*keys, "@value") if node.get(key)), value)
-        value = next(iter(as_list(value)), "")
-        return value.strip().encode(errors="replace").decode() if isinstance(value, str) else ""
-
-    def _index(self, tops: list[Node]) -> None:
-        waiting: list[Any] = tops[::-1]
-        seen: set[int] = set()  # itemref lets items share a part, or hold each other
-        while waiting:
-            value = waiting.pop()
-            if isinstance(value, list):
-                waiting += reversed(value)
-            elif isinstance(value, dict) and id(value) not in seen:
-                seen.add(id(value))
-                waiting += reversed(value.values())
-                self._add(value)
+        """Like the function, also for a value that is the id of a node."""
+        first = next(iter(as_list(value)), "")
+        return text(self.node(first), *keys) or text(first)
 
     def _add(self, node: Node) -> None:
         name = node.get("@id")
@@ -65,6 +52,39 @@ class Graph:
         else:
             self._by_id[name] = dict(node)
             self.nodes.append(self._by_id[name])
+
+
+def json_ld(code: str) -> list[Node] | None:
+    """The top nodes of a script; None if it is not JSON after all."""
+    try:
+        data = json.loads(code, strict=False)
+    except (ValueError, RecursionError):
+        return None
+    graphs = [node.get("@graph", node) for node in as_list(data) if isinstance(node, dict)]
+    return [top for graph in graphs for top in as_list(graph) if isinstance(top, dict)]
+
+
+def walk(tops: list[Node]) -> Iterator[tuple[Node | None, str, Any]]:
+    """Each node and each plain value in the order written, with the node and the key that it stands under."""
+    waiting: list[tuple[Node | None, str, Any]] = [(None, "", top) for top in reversed(tops)]
+    seen: set[int] = set()  # itemref lets items share a part, or hold each other
+    while waiting:
+        owner, key, value = waiting.pop()
+        if isinstance(value, list):
+            waiting += [(owner, key, each) for each in reversed(value)]
+        elif id(value) not in seen:
+            yield owner, key, value
+            if isinstance(value, dict):
+                seen.add(id(value))
+                waiting += [(value, name, each) for name, each in reversed(value.items())]
+
+
+def text(value: Any, *keys: str) -> str:
+    """A value that may be written as a text, a list of them, or a node with one under `keys`."""
+    value = next(iter(as_list(value)), "")
+    if isinstance(value, dict):
+        value = next(iter(as_list(next((value[key] for key in (*keys, "@value") if value.get(key)), ""))), "")
+    return value.strip().encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
 def as_list(value: Any) -> list[Any]:
@@ -80,15 +100,8 @@ def types(node: Node) -> list[str]:
 
 def _json_ld(document: Document) -> Iterator[Node]:
     for script in document.elements("script"):
-        if "ld+json" not in script.get("type", "").lower():
-            continue
-        try:
-            data = json.loads(script.text or "", strict=False)
-        except (ValueError, RecursionError):
-            continue
-        for node in as_list(data):
-            if isinstance(node, dict):
-                yield from (top for top in as_list(node.get("@graph", node)) if isinstance(top, dict))
+        if "ld+json" in script.get("type", "").lower():
+            yield from json_ld(script.text or "") or ()
 
 
 def _microdata(document: Document) -> list[Node]:

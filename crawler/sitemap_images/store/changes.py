@@ -1,7 +1,7 @@
 """The pages and pictures that an output's publishes added and removed."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
 from sitemap_images.model.changes import Changes, PageChange, PictureChange
@@ -42,6 +42,22 @@ def read(db: sqlite3.Connection, output: int, most: int | None = None, time: flo
         pictures_added=pictures("picture added"),
         pictures_removed=pictures("picture removed"),
     )
+
+
+def why_removed(db: sqlite3.Connection, output: int, page: str) -> Reason | None:
+    """By the latest publish that removed it."""
+    query = "SELECT reason FROM changes WHERE output = ? AND kind = 'page removed' AND url = ? ORDER BY rowid DESC"
+    return next((Reason(reason) for (reason,) in db.execute(query, (output, page))), None)
+
+
+def removals(db: sqlite3.Connection, output: int, picture: int) -> Iterator[tuple[str, str, Reason]]:
+    """Each page that a picture was on, its URL there and the reason, by the latest publish that removed it."""
+    query = (
+        "SELECT time, page, url, reason FROM changes WHERE output = ? AND kind = 'picture removed' AND key = ? "
+        "ORDER BY time DESC NULLS FIRST, page"
+    )
+    for _, rows in islice(groupby(db.execute(query, (output, picture)), key=lambda row: row[0]), 1):
+        yield from ((page, image, Reason(reason)) for _, page, image, reason in rows)
 
 
 def cause(reasons: list[Reason]) -> Reason:

@@ -29,14 +29,35 @@ _RESUME_WITHIN = DAY / 2  # so that the next night's run, whenever cron starts i
 _CARRY_OVER = 28 * DAY
 
 
-class State:
+class Pages:
+    """The pages of any run, also for those who only read."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db, self._dictionary = db, Dictionary(db)
+
+    def known(self, url: str) -> Page | None:
+        return next(self._pages(f"SELECT {_COLUMNS} FROM pages WHERE url = ?", url), None)
+
+    def all_records(self) -> Iterator[tuple[str, bytes]]:
+        rows = self.db.execute("SELECT url, record FROM pages WHERE length(record)")
+        return ((url, self._dictionary.loaded(record)) for url, record in rows)
+
+    def _pages(self, query: str, *values: object) -> Iterator[Page]:
+        for row in self.db.execute(query, values):
+            page = Page(*row)
+            page.reason = page.reason and Reason(page.reason)
+            page.record = self._dictionary.loaded(page.record)
+            yield page
+
+
+class State(Pages):
     """The pages that this run reached carry its number; the others wait to be reached or dropped."""
 
     def __init__(self, db: sqlite3.Connection, identity: str, *, fresh: bool = False, commit_every: int = 16) -> None:
-        self.db, self.fresh, self.commit_every = db, fresh, commit_every
+        super().__init__(db)
+        self.fresh, self.commit_every = fresh, commit_every
         if (owner := self.note("job", identity)) != identity and db.execute("SELECT 1 FROM pages").fetchone():
             raise Failed(f"This state belongs to another job ({owner}). Name another file with --state.")
-        self._dictionary = Dictionary(db)
         self.began = time.time()
         self.run: int = self.note("run", 0) + 1
         since, was_fresh = self.note("unfinished", (self.began, fresh))
@@ -96,10 +117,6 @@ class State:
         self.db.execute(_SAVE, (self.run, *astuple(page)[:-1], self._dictionary.packed(page.record)))
         self._saved(costly=page.fetched >= self.began)
 
-    def known(self, url: str) -> Page | None:
-        """As any run left it."""
-        return next(self._pages(f"SELECT {_COLUMNS} FROM pages WHERE url = ?", url), None)
-
     def get(self, url: str) -> Page | None:
         """As this run found it."""
         return next(self._pages(f"SELECT {_COLUMNS} FROM pages WHERE url = ? AND run = ?", url, self.run), None)
@@ -129,13 +146,6 @@ class State:
     def records(self) -> Iterator[bytes]:
         query = "SELECT record FROM pages WHERE run = ? AND length(record)"
         return (self._dictionary.loaded(record) for (record,) in self.db.execute(query, (self.run,)))
-
-    def all_records(self) -> Iterator[bytes]:
-        """Of earlier runs too."""
-        return (
-            self._dictionary.loaded(each)
-            for (each,) in self.db.execute("SELECT record FROM pages WHERE length(record)")
-        )
 
     def urls(self) -> Iterator[str]:
         return (url for (url,) in self.db.execute("SELECT url FROM pages WHERE run = ?", (self.run,)))
@@ -169,10 +179,3 @@ class State:
         self._unsaved += costly
         if self._unsaved >= self.commit_every or time.time() - self._committed > _COMMIT_SECONDS:
             self.commit()
-
-    def _pages(self, query: str, *values: object) -> Iterator[Page]:
-        for row in self.db.execute(query, values):
-            page = Page(*row)
-            page.reason = page.reason and Reason(page.reason)
-            page.record = self._dictionary.loaded(page.record)
-            yield page

@@ -15,7 +15,7 @@ from sitemap_images import urls
 from sitemap_images.model.errors import UsageError
 from sitemap_images.options.job import Job
 from sitemap_images.web import bodies, folder, guard
-from sitemap_images.web.messages import FetchError, PermanentError, Request, Response, TimedOut, TooBig
+from sitemap_images.web.messages import NO_PROXY, FetchError, PermanentError, Request, Response, TimedOut, TooBig
 
 MAX_HEADER_BYTES = 256 * 1024
 MAX_HEADERS = 1_000
@@ -112,7 +112,7 @@ class Client:
         scheme, _, authority = origin.partition("://")
         if not named and not urllib.request.proxy_bypass(authority):
             named = self._environment.get(scheme) or self._environment.get("all", "")
-        host = urls.host(origin + "/")
+        named, host = "" if named == NO_PROXY else named, urls.host(origin + "/")
         if self.config.guarded and (named or guard.is_address(host)) and await guard.is_private_host(host):
             raise guard.PrivateAddress(host)
         if not named:

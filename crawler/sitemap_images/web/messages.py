@@ -9,6 +9,7 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from sitemap_images import urls
 
 MAX_BODY_BYTES = 32 * 1024 * 1024
+NO_PROXY = "direct"  # in place of a proxy: not even that of the environment
 REDIRECTS = (301, 302, 303, 307, 308)
 REMOVED = (404, 410)
 

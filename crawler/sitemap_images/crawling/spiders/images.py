@@ -2,7 +2,7 @@
 
 import asyncio
 import dataclasses
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,9 @@ from sitemap_images.engine.choosing import SiteChooser
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.resources import open_run
 from sitemap_images.model.errors import Failed
+from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason
+from sitemap_images.publish import export
 from sitemap_images.publish.files import Counts
 from sitemap_images.publish.guards import Failures
 from sitemap_images.publish.publisher import Publisher
@@ -74,6 +76,8 @@ class ImagesSpider(SiteSpider):
     def open_publisher(self, crawl: Crawl) -> Publisher:
         """Raises Failed if what is crawled could not be published, so call it early."""
         if not self._publisher:
+            if self.job.export:
+                export.check(self.job.export)
             self._publisher = Publisher(self.job, crawl.context.state, crawl.site, self.folder, self.summary)
             self.pipeline().open(self._publisher)
         return self._publisher
@@ -107,6 +111,9 @@ class ImagesSpider(SiteSpider):
         self.summary.page_reasons.update(await unlinked.reasons(crawl, publisher.unreached(), may_ask=may_ask))
         await publisher.publish(self, failures, in_robots, believes_all=crawl.context.last_good.believes_all)
         self.result = self.summary
+
+    def export(self, path: Path, pages: Iterable[Entry]) -> None:
+        export.write(path, pages, self.summary)
 
     async def verify(self) -> None:
         """Called once the files are in place."""
