@@ -1,17 +1,38 @@
 """Crawls a site, finds every picture and writes Google image sitemaps."""
 
+from collections.abc import Iterator
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import asdict
 
 from sitemap_images.model.errors import Failed, UsageError
 from sitemap_images.model.reasons import Reason, Source
 from sitemap_images.model.summary import Summary
-from sitemap_images.publish.result import Result, SitemapEntry
+
+
+class SitemapEntry(NamedTuple):
+    url: str
+    images: list[str]
+    lastmod: str | None
+
+
+class Result(Summary):
+    """A run's summary, and the way to what it published."""
+
+    def entries(self) -> Iterator[SitemapEntry]:
+        """Each page of the published files, read from them as it is asked for. A dry run has none."""
+        from sitemap_images.publish.folder import Sitemap
+
+        if self.files:
+            root = Path(self.files[0])
+            for page in Sitemap(root.parent, root.name).pages():
+                yield SitemapEntry(url=page.loc, images=page.images, lastmod=page.lastmod or None)
+
 
 if TYPE_CHECKING:
-    from sitemap_images.auditing.results import Result as AuditResult
+    from sitemap_images.auditing.model import Result as AuditResult
     from sitemap_images.sitemap.validate import Validation
 
 __all__ = [

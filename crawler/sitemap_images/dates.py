@@ -1,7 +1,9 @@
-"""Dates as sites spell them and as sitemaps do."""
+"""Dates as sites spell them, as sitemaps do, and as we tell them."""
 
 import re
 from datetime import UTC, date, datetime, timedelta
+
+from sitemap_images.text import count
 
 # Outside these lie the stand-ins for "no date": 0001, 1900, 1970, 9999.
 YEARS = range(1971, 3000)
@@ -83,3 +85,17 @@ def _zone(name: str | None, offset: int | None) -> int:
     if name not in _ZONES:
         raise ValueError(name)
     return _ZONES[name] * 3600
+
+
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+
+
+def moment(timestamp: float) -> str:
+    """`2026-01-15T03:00:00Z`."""
+    return datetime.fromtimestamp(timestamp, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def age(seconds: int) -> str:
+    """`26 hours`, or `3 days`: in the largest unit that it holds twice."""
+    unit, length = next((each for each in _UNITS if seconds >= 2 * each[1]), ("second", 1))
+    return count(seconds // length, unit)

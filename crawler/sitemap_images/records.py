@@ -5,8 +5,7 @@ import sys
 from msgspec import Struct, field, msgpack
 from xxhash import xxh3_64_intdigest
 
-from sitemap_images.model.facts import Facts, Proof
-from sitemap_images.model.outline import Outline
+from sitemap_images.model.facts import Facts, Outline, Proof
 
 if sys.version_info >= (3, 14):
     from compression import zstd

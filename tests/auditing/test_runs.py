@@ -9,8 +9,8 @@ import pytest
 
 from auditing.samples import img, picture, xmp
 from sitemap_images.auditing.findings import Kind, failing
-from sitemap_images.auditing.report.exports import FINDING_COLUMNS
-from sitemap_images.auditing.results import Audit, Finding, Image, PageRow, Savings, Task, UseRow
+from sitemap_images.auditing.model import Audit, Finding, Image, PageRow, Savings, Task, UseRow
+from sitemap_images.auditing.report.summary import FINDING_COLUMNS
 
 ROOT = Path(__file__).parents[2]
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from auditing.samples import exif, img, links, photo, picture
-from sitemap_images.auditing.collect import files, savings
+from sitemap_images.auditing.collect import downloads, files
 
 
 def as_webp(body, size):
@@ -34,7 +34,7 @@ def test_a_saving_is_measured_at_twice_the_widest_use(site, serve, audit):
 
 def test_what_the_time_does_not_allow_is_estimated(site, serve, audit, monkeypatch):
     ticks = iter(range(0, 10**6, 10))
-    monkeypatch.setattr(savings, "time", SimpleNamespace(monotonic=lambda: next(ticks), time=savings.time.time))
+    monkeypatch.setattr(downloads, "time", SimpleNamespace(monotonic=lambda: next(ticks), time=downloads.time.time))
     site.page("/", img(serve("/a.jpg", photo(1, (1000, 750)))) + img(serve("/b.jpg", photo(2, (900, 675)))))
     hurried = audit(reencode_seconds=15, heavy_kb=50)
     assert [hurried.images[path]["saving_basis"] for path in ("/a.jpg", "/b.jpg")] == ["measured", "estimated"]

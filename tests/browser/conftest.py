@@ -5,7 +5,7 @@ import pytest
 
 from sitemap_images import records
 from sitemap_images.browser import rendering
-from sitemap_images.browser.task import RenderTask
+from sitemap_images.browser.rendering import RenderTask
 from sitemap_images.read.page import Reading
 from sitemap_images.site import Site
 from sitemap_images.web.client import ClientConfig

@@ -3,11 +3,11 @@
 import pytest
 
 from servers import png
-from sitemap_images.engine.layouts import Layouts
-from sitemap_images.model.layout import Box
-from sitemap_images.model.outline import Outline
-from sitemap_images.read import layout
+from sitemap_images.engine.render import Layouts
+from sitemap_images.model.appearance import Box
+from sitemap_images.model.facts import Outline
 from sitemap_images.read.document import Document
+from sitemap_images.read.html import images
 
 PAGE = """<!doctype html><style>body {margin: 0} img {display: block} .column img {max-width: 600px}
 .card img {width: 150px}</style><div class="column post-12"><img src=/wide.png loading=lazy></div><img src=/free.png>
@@ -17,7 +17,7 @@ PAGE = """<!doctype html><style>body {margin: 0} img {display: block} .column im
 def test_images_are_measured_at_their_real_size(site, render):
     site.page("/wide.png", png(3000, 2500))
     facts = render(PAGE, robots="User-agent: *\nDisallow: /shut", measure=True, config={"timeout": 30})
-    slots = [layout.slot(each) for each in Document(PAGE.replace("post-12", "post-7")).elements("img")]
+    slots = [images.slot(each) for each in Document(PAGE.replace("post-12", "post-7")).elements("img")]
     assert facts.boxes == [
         Box(site.url("/wide.png"), 600, 500, first_screen=600 * 500, lazy=True, scaled=True, slot=slots[0]),
         Box(site.url("/free.png"), 900, 600, first_screen=900 * 300, slot=slots[1]),

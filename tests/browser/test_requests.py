@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from servers import Answer
-from sitemap_images.browser.task import Overloaded
+from sitemap_images.browser.rendering import Overloaded
 from sitemap_images.read.document import Unreadable
 from sitemap_images.web.credentials import Credentials
 

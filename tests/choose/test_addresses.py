@@ -1,6 +1,6 @@
 import pytest
 
-from sitemap_images.choose import addresses
+from sitemap_images.choose import junk
 from sitemap_images.read.assets import probe
 
 URLS = [
@@ -21,7 +21,7 @@ URLS = [
 @pytest.mark.parametrize(("path", "is_another_format", "expires"), URLS)
 def test_what_a_url_says(path, is_another_format, expires):
     url = "https://shop.test" + path
-    assert (addresses.names_another_format(url), addresses.expires(url)) == (is_another_format, expires)
+    assert (junk.names_another_format(url), junk.expires(url)) == (is_another_format, expires)
 
 
 @pytest.mark.parametrize(
@@ -42,5 +42,5 @@ def test_the_size_of_an_svg(attributes, expected):
 
 @pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "10.1.2.3", "192.168.0.9", "::1", "nas", "cms.local"])
 def test_private_hosts(host):
-    assert addresses.is_private(host)
-    assert not addresses.is_private("cdn.example.com")
+    assert junk.is_private(host)
+    assert not junk.is_private("cdn.example.com")

@@ -1,4 +1,4 @@
-from sitemap_images.choose.hosts import Hosts
+from sitemap_images.choose.samples import Hosts
 
 
 def test_a_hosts_sample_is_spread_over_its_distinct_images():

@@ -246,7 +246,7 @@ def test_another_handler_works_with_a_warning(site, crawl, listed):
 def test_their_spiders_are_left_alone(site, project):
     done = project("crawl", "theirs", f"-aurl={site.url('/a')}", "-O", "-:jsonl")
     assert json.loads(done.stdout) == {"url": site.url("/a")}
-    assert "sitemap_images.crawling.middlewares" not in done.stderr
+    assert "sitemap_images.crawling.download" not in done.stderr
 
 
 @pytest.mark.parametrize("spider", [[], ["--spider", "images"]], ids=["default", "ours"])

@@ -5,12 +5,12 @@ import pytest
 from servers import Answer
 from sitemap_images import Failed
 from sitemap_images.engine import crawl as crawling
-from sitemap_images.web import pace, retries
+from sitemap_images.web import fetching, pace
 
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(retries, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(fetching, "PAUSES", (0, 0, 0))
 
 
 @pytest.fixture

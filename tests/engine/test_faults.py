@@ -13,7 +13,7 @@ import faults
 from servers import Answer, Site
 from sitemap_images import Failed, Reason
 from sitemap_images.records import zstd
-from sitemap_images.web import retries
+from sitemap_images.web import fetching
 
 FAULTS = {
     "reset": (faults.reset, "connection was cut"),
@@ -38,7 +38,7 @@ FAULTS = {
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(retries, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(fetching, "PAUSES", (0, 0, 0))
 
 
 @pytest.fixture

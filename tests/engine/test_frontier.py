@@ -13,8 +13,8 @@ import pytest
 
 from sitemap_images import Reason
 from sitemap_images.choose.pages import Scope
-from sitemap_images.engine import patterns
-from sitemap_images.engine.frontier import Frontier
+from sitemap_images.engine.frontier import patterns
+from sitemap_images.engine.frontier.queue import Frontier
 from sitemap_images.model.pages import Page
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job

@@ -7,7 +7,7 @@ import pytest
 
 from servers import Answer
 from sitemap_images import Failed
-from sitemap_images.web import retries
+from sitemap_images.web import fetching
 
 MENU = "".join(f'<a href="/p{n}">x</a>' for n in range(12))
 NO_ANSWERS = {
@@ -42,7 +42,7 @@ REMOVALS = {
 
 @pytest.fixture(autouse=True)
 def owl(site, shop, monkeypatch):
-    monkeypatch.setattr(retries, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(fetching, "PAUSES", (0, 0, 0))
     shop(12)
     site.page("/", f'<img src="/home.jpg"><a href="/owl">o</a>{MENU}')
     site.page("/owl", f'<img src="/owl.jpg">{MENU}')

@@ -11,7 +11,7 @@ import pytest
 import faults
 from servers import Answer
 from sitemap_images import Failed
-from sitemap_images.web import retries
+from sitemap_images.web import fetching
 
 PAGES, NIGHTS = 40, 14
 FAULTS = [
@@ -103,7 +103,7 @@ def test_nothing_is_lost_and_a_good_night_equals_a_fresh_crawl(
             (page.removeprefix(site.origin), url.removeprefix(site.origin)) for page in pages for url in pages[page]
         }
 
-    monkeypatch.setattr(retries, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(fetching, "PAUSES", (0, 0, 0))
     chance = random.Random(seed)
     gallery = Gallery(site, chance)
     crawl()
@@ -141,7 +141,7 @@ def turn_over(gallery):
 
 @pytest.mark.parametrize("change", [relaunch, empty_most_pages, turn_over, Gallery.edit])
 def test_after_any_faults_a_site_that_stays_well_is_published_in_15_days(site, crawl, clock, monkeypatch, change):
-    monkeypatch.setattr(retries, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(fetching, "PAUSES", (0, 0, 0))
     chance = random.Random(change.__name__)
     gallery = Gallery(site, chance)
     crawl()

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from sitemap_images.engine.templates import Templates
-from sitemap_images.model.outline import Outline
+from sitemap_images.engine.render import Templates
+from sitemap_images.model.facts import Outline
 
 
 def crawl(site, order):

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from sitemap_images import urls
-from sitemap_images.read import srcset
+from sitemap_images.read.html import srcset
 from sitemap_images.web.robots import GOOGLEBOT_IMAGE, Robots
 
 DATA = Path(__file__).parents[3] / "shared" / "data"

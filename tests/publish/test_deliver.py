@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from sitemap_images import Failed
-from sitemap_images.publish import indexnow as service
+from sitemap_images.publish import deliver as service
 from sitemap_images.publish import runs
 
 

@@ -4,12 +4,12 @@ import pytest
 
 from servers import Answer, Site
 from sitemap_images import Failed, urls
-from sitemap_images.web import retries
+from sitemap_images.web import fetching
 
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(retries, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(fetching, "PAUSES", (0, 0, 0))
 
 
 def test_over_a_fifth_failing_fails_the_run(site, shop, crawl):

@@ -2,7 +2,7 @@ import pytest
 
 import sitemap_images
 from sitemap_images import Failed
-from sitemap_images.sitemap import split
+from sitemap_images.sitemap import write
 
 NS = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
 
@@ -52,7 +52,7 @@ def test_a_hand_made_sitemap_is_not_replaced(site, sections, crawl, out):
 
 
 def test_only_our_own_parts_are_replaced_and_deleted(shop, crawl, out, tmp_path, monkeypatch):
-    monkeypatch.setattr(split, "MAX_PAGES_PER_FILE", 2)
+    monkeypatch.setattr(write, "MAX_PAGES_PER_FILE", 2)
     shop(8)
     crawl()
     (tmp_path / "state.db").unlink()

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sitemap_images.read.controls import Control, Kind, hides_pictures, kind_of
 from sitemap_images.read.document import Document
+from sitemap_images.read.html.controls import Control, Kind, hides_pictures, kind_of
 
 LOAD_MORE = """Load more|LOAD MORE…|+ Show 24 more|View more products|More photos|Older posts|See all (120)|More
 Mehr laden|Weitere Artikel anzeigen|Mehr anzeigen|Voir plus|Afficher plus de résultats|Charger la suite|Cargar más

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from sitemap_images.read.literals import literals
+from sitemap_images.read.js.literals import literals
 
 CASES = {
     "escapes": (r'x = "\x2fa\u002eb\u{2f}c.jpg"', ["/a.b/c.jpg"]),

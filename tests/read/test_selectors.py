@@ -3,9 +3,9 @@ import random
 import pytest
 from cssselect import HTMLTranslator
 
-from sitemap_images.read import selectors
+from sitemap_images.read.css import selectors
+from sitemap_images.read.css.selectors import Matcher
 from sitemap_images.read.document import Document, Unreadable
-from sitemap_images.read.selectors import Matcher
 
 TAGS = ["div", "section", "b"]
 PARTS = [".x", ".y", "#i1", "[title]", "[title=t]", ":first-child", ":last-child", ":only-child", ":empty"]

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sitemap_images.read.srcset import Candidate, parse
+from sitemap_images.read.html.srcset import Candidate, parse
 
 
 @pytest.mark.parametrize(

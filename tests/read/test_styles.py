@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sitemap_images.read import styles
+from sitemap_images.read.css import styles
 
 # None of these names a picture, and each holds what could be taken for the end or the start of a rule.
 NOISE = [

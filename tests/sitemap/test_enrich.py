@@ -9,7 +9,7 @@ import pytest
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.limits import IMAGE_NS, SITEMAP_NS
 from sitemap_images.sitemap import enrich as enriching
-from sitemap_images.sitemap import split
+from sitemap_images.sitemap import write
 from sitemap_images.sitemap.parse import BadSitemap, entries
 from sitemap_images.sitemap.validate import Validator
 from sitemap_images.sitemap.walk import walk
@@ -213,7 +213,7 @@ def test_indexes_point_at_the_new_folder_and_follow_their_children(enrich):
 
 
 def test_a_root_that_splits_becomes_an_index(enrich, monkeypatch):
-    monkeypatch.setattr(split, "MAX_PAGES_PER_FILE", 3)
+    monkeypatch.setattr(write, "MAX_PAGES_PER_FILE", 3)
     written = enrich({"/s.xml": urlset(*map(page, "abcd"))})
     assert [(name, locs(data)) for name, data in written.items()] == [
         ("s-1.xml", ["a", "b", "c"]),
@@ -223,7 +223,7 @@ def test_a_root_that_splits_becomes_an_index(enrich, monkeypatch):
 
 
 def test_the_parts_of_a_child_join_its_index(enrich, monkeypatch):
-    monkeypatch.setattr(split, "MAX_PAGES_PER_FILE", 3)
+    monkeypatch.setattr(write, "MAX_PAGES_PER_FILE", 3)
     children = {"/s.xml": urlset(*map(page, "abcd")), "/s-2.xml": urlset(page("e"))}
     written = enrich({"/i.xml": index(*children)} | children)
     assert written["i.xml"].decode() == index("/s.xml", "/s-3.xml", "/s-2.xml")
@@ -231,7 +231,7 @@ def test_the_parts_of_a_child_join_its_index(enrich, monkeypatch):
 
 
 def test_an_index_is_never_split(enrich, monkeypatch):
-    monkeypatch.setattr(split, "MAX_PAGES_PER_FILE", 2)
+    monkeypatch.setattr(write, "MAX_PAGES_PER_FILE", 2)
     monkeypatch.setattr(enriching, "MAX_PAGES_PER_FILE", 2)
     with pytest.raises(Failed, match="outgrow"):
         enrich({"/i.xml": index("/s.xml"), "/s.xml": urlset(*map(page, "abcde"))})
@@ -246,7 +246,7 @@ def test_an_unreadable_file_is_named(enrich, content):
 def test_splitting_by_size_keeps_every_page_in_order(enrich, monkeypatch):
     chance = random.Random(1)
     for _ in range(40):
-        monkeypatch.setattr(split, "MAX_BYTES_PER_FILE", limit := chance.randint(900, 1500))
+        monkeypatch.setattr(write, "MAX_BYTES_PER_FILE", limit := chance.randint(900, 1500))
         names = [f"{n}{'a' * chance.randrange(60)}" for n in range(chance.randint(1, 20))]
         pages = (chance.choice(["", "\n", "<!-- é -->"]) + page(name) for name in names)
         written = enrich({"/s.xml": urlset(*pages) + f"<!--{' ' * chance.randrange(300)}-->"})

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from sitemap_images.model.pages import Entry
-from sitemap_images.sitemap import split, write
+from sitemap_images.sitemap import write
 from sitemap_images.sitemap.validate import Validator
 from sitemap_images.sitemap.walk import SitemapFile
 
@@ -12,8 +12,8 @@ BASE = "https://shop.test/"
 
 @pytest.mark.parametrize("compress", [False, True])
 def test_any_entries_are_split_within_the_limits_and_read_back(tmp_path, monkeypatch, read_sitemap, compress):
-    monkeypatch.setattr(split, "MAX_PAGES_PER_FILE", 7)
-    monkeypatch.setattr(split, "MAX_BYTES_PER_FILE", 3000)
+    monkeypatch.setattr(write, "MAX_PAGES_PER_FILE", 7)
+    monkeypatch.setattr(write, "MAX_BYTES_PER_FILE", 3000)
     chance = random.Random(8)
     for round_ in range(40):
         (folder := tmp_path / str(round_)).mkdir()
@@ -47,7 +47,7 @@ def test_an_index_of_sixty_thousand_pages_is_read_back_by_another_parser(site, t
 
 
 def test_stale_parts_go_and_other_files_stay(site, crawl, out, monkeypatch):
-    monkeypatch.setattr(split, "MAX_PAGES_PER_FILE", 1)
+    monkeypatch.setattr(write, "MAX_PAGES_PER_FILE", 1)
     site.page("/", '<img src="/a.jpg"><a href="/b">b</a>')
     site.page("/b", '<img src="/b.jpg">')
     crawl(gzip=True, sitemap_url="https://shop.test/maps")

@@ -1,7 +1,7 @@
 from sitemap_images import records
 from sitemap_images.model.facts import Facts
 from sitemap_images.store import database
-from sitemap_images.store.dictionary import Dictionary
+from sitemap_images.store.state import Dictionary
 
 
 def test_records_shrink_and_open_again_whether_packed_before_or_after_it_was_made(tmp_path):

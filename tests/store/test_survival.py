@@ -15,7 +15,7 @@ import pytest
 
 from servers import Answer
 from sitemap_images import Failed
-from sitemap_images.sitemap import split
+from sitemap_images.sitemap import write
 from sitemap_images.store import database
 from sitemap_images.store.migrations import Step
 
@@ -109,7 +109,7 @@ def test_a_second_run_is_refused(site, shop, crawl, out, tmp_path):
 
 @pytest.mark.parametrize("moves", range(4))
 def test_stopped_between_moves_every_file_is_whole(site, shop, crawl, out, monkeypatch, read_sitemap, tmp_path, moves):
-    monkeypatch.setattr(split, "MAX_PAGES_PER_FILE", 10)
+    monkeypatch.setattr(write, "MAX_PAGES_PER_FILE", 10)
     shop(45)
     crawl()
     shop(38)

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from sitemap_images.records import zstd
-from sitemap_images.web.bodies import decode
+from sitemap_images.web.client import decode
 from sitemap_images.web.messages import FetchError
 
 each_encoding = pytest.mark.parametrize(("name", "pack"), [("gzip", gzip.compress), ("zstd", zstd.compress)])

@@ -140,7 +140,7 @@ def test_an_extractor_travels_to_the_workers_and_is_stopped_there(site, cluster,
         with closing(Readers(None, cluster.address, 1)) as readers:
             await readers.read(Reading(Site(site.url()), site.url("/xpath"), b"<p>", extractor="my_photos:find"))
 
-    monkeypatch.setattr("sitemap_images.workers.lanes.SECONDS", 2)
+    monkeypatch.setattr("sitemap_images.workers.readers.SECONDS", 2)
     with pytest.raises(Unreadable, match="takes over 2 s"):
         asyncio.run(read_for_ever())
     for worker in cluster.workers:

@@ -9,7 +9,7 @@ from sitemap_images import Failed, records
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.page import Reading
 from sitemap_images.site import Site
-from sitemap_images.workers import lanes
+from sitemap_images.workers import readers
 from sitemap_images.workers import readers as module
 from sitemap_images.workers.readers import Readers
 
@@ -40,10 +40,10 @@ def test_a_page_that_takes_too_long_fails_alone(extractor, monkeypatch):
     async def warm_up_first():
         with closing(Readers(1, None, 1)) as readers:
             await readers.read(page("a"))
-            monkeypatch.setattr(lanes, "SECONDS", 0.2)
+            monkeypatch.setattr(readers, "SECONDS", 0.2)
             with pytest.raises(Unreadable, match="reading it takes over"):
                 await readers.read(page("xpath"))
-            monkeypatch.setattr(lanes, "SECONDS", 30)
+            monkeypatch.setattr(readers, "SECONDS", 30)
             return await readers.read(page("b"))
 
     assert records.facts(asyncio.run(warm_up_first())).pictures
@@ -77,8 +77,8 @@ def test_a_traceback_leaves_the_worker_and_what_it_prints_spoils_nothing(extract
 def test_large_pages_are_read_one_at_a_time(monkeypatch):
     monkeypatch.setattr(module, "MAX_BYTES_READ", 100)
     monkeypatch.setattr(module, "_BATCH_BYTES", 100)
-    loads, call = [], lanes.Lane.call
-    monkeypatch.setattr(lanes.Lane, "call", lambda lane, *args: loads.append(lane.load) or call(lane, *args))
+    loads, call = [], readers.Lane.call
+    monkeypatch.setattr(readers.Lane, "call", lambda lane, *args: loads.append(lane.load) or call(lane, *args))
     found = outcomes(Readers(0, None, 1), *[page("a", b"<img src=/a.jpg>" * 5, "")] * 3)
     assert (found, loads) == (["a.jpg"] * 3, [0, 0, 0])
 

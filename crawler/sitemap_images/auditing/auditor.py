@@ -9,8 +9,8 @@ from sitemap_images.auditing.checks.images import Checks
 from sitemap_images.auditing.checks.inventory import Inventory
 from sitemap_images.auditing.checks.pages import PageChecks, Sitemaps
 from sitemap_images.auditing.collect import page_list
+from sitemap_images.auditing.collect.downloads import measure_savings
 from sitemap_images.auditing.collect.pictures import Survey
-from sitemap_images.auditing.collect.savings import measure_savings
 from sitemap_images.auditing.collect.uses import Collector
 from sitemap_images.auditing.findings import Kind, ignored_kinds, worst_first
 from sitemap_images.auditing.model import Fault

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
-from sitemap_images.browser.task import NoBrowser
+from sitemap_images.browser.rendering import NoBrowser
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 _GET_ONE = "run `playwright install chromium`, install your system's chromium package, or name one with --chromium."

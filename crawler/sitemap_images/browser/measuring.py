@@ -9,10 +9,10 @@ from multidict import CIMultiDict
 from PIL import Image
 
 from sitemap_images import urls
-from sitemap_images.model.layout import Box
-from sitemap_images.read import layout
+from sitemap_images.model.appearance import Box
 from sitemap_images.read.assets import FIRST_BYTES, probe
 from sitemap_images.read.document import Document, as_utf8
+from sitemap_images.read.html import images
 from sitemap_images.read.page import Reading
 from sitemap_images.web.messages import Response
 
@@ -45,7 +45,7 @@ class Snapshot(Struct):
         slots: dict[str, list[int]] = defaultdict(list)  # by an image's address as written, in the page's order
         for element in Document(as_utf8(reading.content_type, reading.body)[1]).elements("img"):
             for value in set(element.values()):
-                slots[value].append(layout.slot(element))
+                slots[value].append(images.slot(element))
         found = []
         for each in self.measured:
             url = reading.site.crawled(urls.absolute(each.url) or "")

@@ -5,7 +5,7 @@ from collections import Counter
 from urllib.parse import unquote_plus
 
 from sitemap_images import urls
-from sitemap_images.read.controls import Control, Kind, is_an_action, kind_of
+from sitemap_images.read.html.controls import Control, Kind, is_an_action, kind_of
 from sitemap_images.rules import actions
 from sitemap_images.web.messages import Request
 

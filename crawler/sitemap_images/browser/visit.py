@@ -14,8 +14,8 @@ from sitemap_images.browser.measuring import Measured
 from sitemap_images.browser.pressing import Presses
 from sitemap_images.browser.traffic import Traffic
 from sitemap_images.model.errors import UsageError
-from sitemap_images.read.controls import Control, Kind, kind_of
 from sitemap_images.read.document import Unreadable
+from sitemap_images.read.html.controls import Control, Kind, kind_of
 
 MAX_SCROLLS = 200
 MAX_HASH_ROUTES = 20

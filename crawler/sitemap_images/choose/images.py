@@ -5,14 +5,14 @@ from collections import defaultdict
 from pathlib import Path
 
 from sitemap_images import urls
-from sitemap_images.choose import addresses, junk
+from sitemap_images.choose import junk
 from sitemap_images.choose.junk import Verdict
 from sitemap_images.choose.pages import matches
 from sitemap_images.choose.samples import Samples
 from sitemap_images.model.errors import Pending
-from sitemap_images.model.evidence import Evidence
 from sitemap_images.model.facts import Choice, Picture, Probe, Sighting
 from sitemap_images.model.limits import MAX_URL_LENGTH
+from sitemap_images.model.pages import Evidence
 from sitemap_images.model.reasons import Cause, Part, Reason, Source
 from sitemap_images.options.job import Job
 from sitemap_images.pictures import fold
@@ -47,7 +47,7 @@ class Chooser:
         self.evidence = Evidence()
         self.samples, self.patterns = Samples(pages, self.evidence), Patterns(self.evidence)
         self.excluding: set[re.Pattern[str]] = set()  # the patterns of --exclude that match an image
-        self._is_public = not addresses.is_private(urls.host(site.published(site.root)))
+        self._is_public = not junk.is_private(urls.host(site.published(site.root)))
         self._is_folder = job.is_folder
         self._objections: dict[str, Reason | None] = {}
         self._tries: dict[str, set[str]] = defaultdict(set)
@@ -169,8 +169,8 @@ class Chooser:
     def _why_not(self, sighting: Sighting, picture: Picture) -> Verdict | None:
         if reason := self._why_not_at_all(sighting):
             return Verdict(reason, "")
-        self.evidence.passing += addresses.has_an_expiry(sighting.url)
-        if addresses.expires(sighting.url):
+        self.evidence.passing += junk.has_an_expiry(sighting.url)
+        if junk.expires(sighting.url):
             return Verdict(Reason.EXPIRES, "")
         if sighting.url in self.probes:
             return junk.by_measure(picture, sighting, self.probes[sighting.url])
@@ -187,7 +187,7 @@ class Chooser:
         url = sighting.url
         if reason := self._objection(url):
             return reason
-        is_other_format = addresses.names_another_format(url)
+        is_other_format = junk.names_another_format(url)
         if is_other_format and (sighting.source is Source.LINK or url.partition("?")[0].endswith((".ico", ".cur"))):
             return Reason.FORMAT
         if not (sighting.guess or is_other_format or self.job.check_images):
@@ -225,7 +225,7 @@ class Chooser:
         if not url.startswith(site.root):
             if not site.admits(url):
                 return Reason.OTHER_HOST
-            if self._is_public and addresses.is_private(urls.host(site.published(url))):
+            if self._is_public and junk.is_private(urls.host(site.published(url))):
                 return Reason.PRIVATE
         return Reason.GONE if self._is_folder and self._is_missing(url) and not self._is_resized(url) else None
 

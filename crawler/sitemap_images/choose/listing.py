@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Protocol
 
 from sitemap_images import dates, urls
-from sitemap_images.choose.hosts import Hosts
 from sitemap_images.choose.pages import matches
 from sitemap_images.choose.placement import Placement
+from sitemap_images.choose.samples import Hosts
 from sitemap_images.model.facts import Choice, LeftOut
 from sitemap_images.model.limits import MAX_IMAGES_PER_PAGE
 from sitemap_images.model.pages import Decided, Entry

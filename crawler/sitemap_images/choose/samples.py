@@ -1,12 +1,14 @@
-"""Which of the images in doubt are measured. A sample of large ones spares their like, but none condemns another."""
+"""Which images are asked for in place of all: of those in doubt, and of each host."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import lru_cache
+from itertools import filterfalse, groupby
 
+from sitemap_images import urls
 from sitemap_images.model.errors import Pending
-from sitemap_images.model.evidence import Evidence
 from sitemap_images.model.facts import Probe
+from sitemap_images.model.pages import Evidence
 
 _PHOTOS, _OTHERS = 6, 24  # the size of a sample; with a sign, three times that
 _BUDGET, _BUDGET_SHARE = 1_000, 0.04  # of a whole run: this many, and this share of its pages
@@ -73,3 +75,30 @@ def _pattern(folder: str) -> str:
     if start < 0:
         return folder
     return folder[:start] + _VARYING.sub("*", "/".join(folder[start:].split("/")[: _MAX_FOLDERS + 1]))
+
+
+_FIRST = 3  # images of a host that are kept; then each whose number is a power of two
+_MAX_REMEMBERED = 100_000
+
+
+class Hosts:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()  # of distinct images, by origin
+        self._kept: dict[str, list[str]] = defaultdict(list)
+        self._seen: set[str] = set()
+
+    def add(self, images: list[str]) -> None:
+        """On a very large site, an image that comes again much later counts again."""
+        if len(self._seen) > _MAX_REMEMBERED:
+            self._seen.clear()
+        new = [*filterfalse(self._seen.__contains__, dict.fromkeys(images))]
+        self._seen.update(new)
+        for origin, group in groupby(new, urls.origin):
+            before, found = self.counts[origin], list(group)
+            self.counts[origin] += len(found)
+            numbered = enumerate(found, before + 1)
+            self._kept[origin] += [url for number, url in numbered if number <= _FIRST or number.bit_count() == 1]
+
+    def sample(self, origin: str) -> list[str]:
+        """Spread over the site, those from its deepest pages first: a logo may outlive the rest."""
+        return list(dict.fromkeys(reversed(self._kept[origin])))

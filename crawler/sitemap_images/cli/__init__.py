@@ -128,7 +128,7 @@ def _starting(choices: list[str]) -> Callable[[Any, Any, str], list[str]]:
 
 def _perform(site: str, **options: object) -> None:
     from sitemap_images.cli import terminal
-    from sitemap_images.cli.outcome import Outcome, perform
+    from sitemap_images.cli.terminal import Outcome, perform
 
     command = str(click.get_current_context().command.name)
     try:

@@ -2,12 +2,12 @@
 
 import msgspec
 
+from sitemap_images.auditing.model import Result
 from sitemap_images.auditing.report.summary import describe
-from sitemap_images.auditing.results import Result
-from sitemap_images.cli.outcome import DONE, FINDINGS, Outcome
+from sitemap_images.cli.terminal import DONE, FINDINGS, Outcome
 from sitemap_images.crawling.runner import run
-from sitemap_images.engine.progress import Progress
 from sitemap_images.options.job import Job
+from sitemap_images.reports.summary import Progress
 
 
 def perform(job: Job, progress: Progress | None) -> Outcome:

@@ -6,14 +6,13 @@ from typing import Any
 
 import msgspec
 
-from sitemap_images.cli.outcome import DONE, Outcome
-from sitemap_images.engine.progress import Progress
-from sitemap_images.model.changes import Changes
+from sitemap_images.cli.terminal import DONE, Outcome
+from sitemap_images.dates import moment
 from sitemap_images.model.errors import Failed
+from sitemap_images.model.summary import Changes
 from sitemap_images.options.job import Job
-from sitemap_images.publish import lookup
-from sitemap_images.publish.summary import describe_changes
-from sitemap_images.publish.times import moment
+from sitemap_images.reports import lookup
+from sitemap_images.reports.summary import Progress, describe_changes
 from sitemap_images.store import changes, database, entries, outputs
 from sitemap_images.store.jobs import StoredJob
 from sitemap_images.store.outputs import KEPT_DAYS, Earlier, Output, Publish

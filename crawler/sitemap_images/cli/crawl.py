@@ -2,13 +2,12 @@
 
 import msgspec
 
-from sitemap_images.cli.outcome import DONE, Outcome
+from sitemap_images.cli.terminal import DONE, Outcome
 from sitemap_images.crawling.runner import run
-from sitemap_images.engine.progress import Progress
-from sitemap_images.model.changes import Changes
 from sitemap_images.model.errors import Failed
+from sitemap_images.model.summary import Changes
 from sitemap_images.options.job import Job
-from sitemap_images.publish.summary import describe, describe_changes
+from sitemap_images.reports.summary import Progress, describe, describe_changes
 
 
 def perform(job: Job, progress: Progress | None) -> Outcome:

@@ -8,13 +8,12 @@ from itertools import groupby
 import msgspec
 
 from sitemap_images import urls
-from sitemap_images.cli.outcome import DONE, Outcome
-from sitemap_images.engine.progress import Progress
+from sitemap_images.cli.terminal import DONE, Outcome
 from sitemap_images.model.errors import Failed
-from sitemap_images.model.explanation import Explained, Explanation, ImageExplanation, Use
 from sitemap_images.model.reasons import Reason
 from sitemap_images.options.job import Job
-from sitemap_images.publish.explain import from_last_publish
+from sitemap_images.reports.explain import Explained, Explanation, ImageExplanation, Use, from_last_publish
+from sitemap_images.reports.summary import Progress
 from sitemap_images.text import count
 
 _PAGES_SHOWN = 20

@@ -9,7 +9,7 @@ from dataclasses import replace
 import click
 
 from sitemap_images.cli import terminal
-from sitemap_images.cli.outcome import DONE, FAILED, FINDINGS, Outcome, perform
+from sitemap_images.cli.terminal import DONE, FAILED, FINDINGS, Outcome, perform
 from sitemap_images.model.errors import Failed, UsageError
 from sitemap_images.options import job_files
 from sitemap_images.options.job import Job

@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import msgspec
 
-from sitemap_images.cli.outcome import DONE, FINDINGS, Outcome
-from sitemap_images.cli.terminal import table
-from sitemap_images.engine.progress import Progress
+from sitemap_images.cli.terminal import DONE, FINDINGS, Outcome, table
+from sitemap_images.dates import age
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.limits import DEFAULT_NAME
 from sitemap_images.options.job import Job
-from sitemap_images.publish import lookup
 from sitemap_images.publish.search_console import SitemapRecord
-from sitemap_images.publish.status import Status, check_all
-from sitemap_images.publish.times import age
+from sitemap_images.reports import lookup
+from sitemap_images.reports.status import Status, check_all
+from sitemap_images.reports.summary import Progress
 from sitemap_images.store.jobs import StoredJob
 from sitemap_images.text import count
 

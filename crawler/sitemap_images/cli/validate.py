@@ -4,9 +4,9 @@ import asyncio
 
 import msgspec
 
-from sitemap_images.cli.outcome import DONE, FINDINGS, Outcome
-from sitemap_images.engine.progress import Progress
+from sitemap_images.cli.terminal import DONE, FINDINGS, Outcome
 from sitemap_images.options.job import Job
+from sitemap_images.reports.summary import Progress
 from sitemap_images.sitemap.validate import Validation, Validator, describe, is_a_table
 from sitemap_images.sitemap.walk import walk
 

@@ -2,8 +2,11 @@
 
 import logging
 import os
+from collections import deque
 from typing import Self
 
+from scrapy import Request
+from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
@@ -15,14 +18,14 @@ from sitemap_images.web.messages import REMOVED
 logger = logging.getLogger(__name__)
 
 _OURS = "sitemap_images.crawling."
-_HANDLER = _OURS + "handler.GuardedDownloadHandler"
+_HANDLER = _OURS + "download.GuardedDownloadHandler"
 _COMPONENTS = {
     "DOWNLOADER_MIDDLEWARES": {
-        _OURS + "middlewares.robots.RobotsMiddleware": 100,
-        _OURS + "middlewares.retry.RetryMiddleware": 550,
-        _OURS + "middlewares.guard.GuardMiddleware": 880,
-        _OURS + "middlewares.credentials.CredentialsMiddleware": 890,  # just before the HTTP cache
-        _OURS + "middlewares.pace.PaceMiddleware": 10_000,  # last, so that a turn begins and ends with a download
+        _OURS + "download.RobotsMiddleware": 100,
+        _OURS + "download.RetryMiddleware": 550,
+        _OURS + "download.GuardMiddleware": 880,
+        _OURS + "download.CredentialsMiddleware": 890,  # just before the HTTP cache
+        _OURS + "download.PaceMiddleware": 10_000,  # last, so that a turn begins and ends with a download
     },
     "ITEM_PIPELINES": {_OURS + "pipelines.SitemapPipeline": 900},
 }
@@ -35,7 +38,7 @@ _REPLACED = {
     "SPIDER_MIDDLEWARES_BASE": ("scrapy.spidermiddlewares.depth.DepthMiddleware",),
 }
 _DEFAULTS = {
-    "SCHEDULER": _OURS + "scheduler.FifoScheduler",
+    "SCHEDULER": _OURS + "addon.FifoScheduler",
     "REQUEST_FINGERPRINTER_CLASS": _OURS + "messages.Fingerprinter",
     "HTTPCACHE_IGNORE_HTTP_CODES": [304, *(status for status in range(400, 600) if status not in REMOVED)],
     "IMAGES_RESULT_FIELD": "downloaded",  # Scrapy's ImagesPipeline would overwrite an item's `images`
@@ -95,3 +98,20 @@ def _set_handlers(handlers: BaseSettings, job: Job) -> None:
                 "a public site can steer requests to private addresses.",
                 scheme,
             )
+
+
+class FifoScheduler(BaseScheduler):
+    supports_skip_dupefilter_once = True
+
+    def __init__(self) -> None:
+        self._queue: deque[Request] = deque()
+
+    def has_pending_requests(self) -> bool:
+        return bool(self._queue)
+
+    def enqueue_request(self, request: Request) -> bool:
+        self._queue.append(request)
+        return True
+
+    def next_request(self) -> Request | None:
+        return self._queue.popleft() if self._queue else None

@@ -1,19 +1,29 @@
-"""The item pipeline that gathers pages into the sitemap."""
+"""The item for a page, and the pipeline that gathers those into the sitemap."""
 
 import logging
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
 
 from sitemap_images import dates, urls
-from sitemap_images.crawling.items import PageItem
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.facts import LeftOut
 from sitemap_images.model.limits import MAX_IMAGES_PER_PAGE
 from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason, Source
 from sitemap_images.publish.publisher import Publisher
+
+
+@dataclass
+class PageItem:
+    """A listed page, with the URLs as published."""
+
+    url: str
+    images: list[str]
+    lastmod: str | None = None  # a W3C date or datetime
+
 
 logger = logging.getLogger(__name__)
 

@@ -17,9 +17,9 @@ from scrapy.utils.spider import iter_spider_classes
 
 from sitemap_images.crawling import lean, settings
 from sitemap_images.crawling.spider import SiteSpider
-from sitemap_images.engine.progress import Progress
 from sitemap_images.model.errors import Stopped
 from sitemap_images.options.job import Job
+from sitemap_images.reports.summary import Progress
 from sitemap_images.text import printable
 
 

@@ -13,19 +13,16 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
-from sitemap_images.crawling.arguments import job_from
 from sitemap_images.crawling.messages import as_fetch_error, from_scrapy_response, to_scrapy_request
 from sitemap_images.crawling.web import ScrapyWeb
-from sitemap_images.engine.context import Run
+from sitemap_images.engine.context import Run, open_run
 from sitemap_images.engine.crawl import Crawl
-from sitemap_images.engine.progress import Progress, in_the_log, line
-from sitemap_images.engine.resources import open_run
-from sitemap_images.engine.robots import RobotsMemory
+from sitemap_images.engine.start import RobotsMemory
 from sitemap_images.model.errors import Failed, Stopped, UsageError
 from sitemap_images.model.summary import Summary
-from sitemap_images.options.job import Job
+from sitemap_images.options.job import Job, options_of, parse_options, variable
 from sitemap_images.publish import folder, runs
-from sitemap_images.publish.summary import describe
+from sitemap_images.reports.summary import Progress, describe, in_the_log, line
 from sitemap_images.store.state import State
 from sitemap_images.web.messages import Dropped
 
@@ -230,3 +227,19 @@ class SiteSpider(Spider):
             stats.set_value("finish_reason_error", True)
         elif self.result is not None:
             self.logger.info("%s", self.told or describe(self.summary, in_full=self.command == "enrich"))
+
+
+_DEFAULTS = {"USER_AGENT": "user_agent", "DOWNLOAD_TIMEOUT": "timeout", "CONCURRENT_REQUESTS_PER_DOMAIN": "concurrency"}
+
+
+def job_from(command: str, arguments: dict[str, object], settings: BaseSettings) -> Job:
+    """Raises UsageError. With no `site`, as under `scrapy fetch`, the job has only its options."""
+    given = {name: settings.get(variable(name)) for name in options_of(command)} | arguments
+    given.pop("_job", None)  # Scrapyd's own
+    site = given.pop("site", None)
+    defaults = {name: settings[key] for key, name in _DEFAULTS.items() if settings.getpriority(key) and settings[key]}
+    if settings.getpriority("DOWNLOAD_DELAY") and (delay := settings.getfloat("DOWNLOAD_DELAY")) > 0:
+        defaults["rate"] = f"{1 / delay:f}"
+    if site is None:
+        return Job(command, "", **parse_options(command, given, defaults))
+    return Job.of(command, site, given, defaults)

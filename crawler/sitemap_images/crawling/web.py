@@ -14,8 +14,7 @@ from sitemap_images.web.credentials import Credentials
 from sitemap_images.web.guard import Guard
 from sitemap_images.web.messages import PermanentError, Request, Response
 from sitemap_images.web.pace import Paces
-from sitemap_images.web.permission import RobotsCache
-from sitemap_images.web.robots import Robots
+from sitemap_images.web.robots import Robots, RobotsCache
 
 
 class ScrapyWeb(Web):

@@ -4,9 +4,9 @@ import re
 from html import escape
 
 from sitemap_images import records, urls
-from sitemap_images.model.facts import Facts
-from sitemap_images.model.outline import Outline
+from sitemap_images.model.facts import Facts, Outline
 from sitemap_images.model.pages import Page
+from sitemap_images.pictures import fold
 from sitemap_images.read.page import Reading, mark, read_packed
 from sitemap_images.site import Site
 from sitemap_images.store import entries
@@ -85,3 +85,18 @@ def is_a_login(url: str, outline: Outline) -> bool:
 def asks_for_a_login(outline: Outline, html: bytes) -> bool:
     """Whether a page is a login. Shops have such a form in the menu of every page, but among many pictures."""
     return len(outline.picture_marks) <= FEW_LINKS and bool(has_password_field(html))
+
+
+def public_part(member: Facts, member_html: bytes, public: Facts, public_html: bytes) -> Facts | None:
+    """The links that a member sees, with only the pictures that everyone does. None for a login wall."""
+    for_members = fold.keys(member.pictures)
+    hides_some = not for_members <= fold.keys(public.pictures)
+    if public.refresh or (hides_some and has_password_field(public_html) and not has_password_field(member_html)):
+        return None
+    public.pictures = [each for each in public.pictures if not for_members.isdisjoint(fold.keys([each]))]
+    return with_links(public, member)
+
+
+def with_links(facts: Facts, other: Outline) -> Facts:
+    facts.links = list(dict.fromkeys(facts.links + other.links))
+    return facts

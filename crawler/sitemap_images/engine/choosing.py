@@ -23,9 +23,8 @@ from sitemap_images.model.pages import Decided, Page
 from sitemap_images.model.reasons import Reason
 from sitemap_images.pictures import candidates, fold
 from sitemap_images.pictures.spellings import Spellings
-from sitemap_images.read.renditions import Named
-from sitemap_images.store.spool import Spool
-from sitemap_images.store.verdicts import VerdictCache
+from sitemap_images.read.js.renditions import Named
+from sitemap_images.store.spool import Spool, VerdictCache
 
 # Small at first, so that a name that keeps failing is given up before many pages have tried it.
 _FIRST_BATCH, _BATCH = 32, 128

@@ -1,5 +1,8 @@
-"""What the parts of a crawl are given."""
+"""What the parts of a crawl are given, and how that is opened and closed."""
 
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -7,14 +10,16 @@ from sitemap_images.engine.last_good import LastGood
 from sitemap_images.engine.tasks import Early
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
+from sitemap_images.publish import runs
 from sitemap_images.site import Site
+from sitemap_images.store import database
 from sitemap_images.store.state import State
-from sitemap_images.web import redirects
+from sitemap_images.web import fetching
 from sitemap_images.web.client import ClientConfig
 from sitemap_images.web.credentials import Credentials
 from sitemap_images.web.messages import Request, Response
 from sitemap_images.web.pace import Paces
-from sitemap_images.web.permission import RobotsCache
+from sitemap_images.web.robots import RobotsCache
 from sitemap_images.workers.readers import Readers
 
 
@@ -31,7 +36,7 @@ class Web(Protocol):
         """The response at the end of any redirects."""
         site = self.robots.site
         # A staging site may send us to its public address.
-        return await redirects.follow(self.fetch, request, site.crawled if site else str)
+        return await fetching.follow(self.fetch, request, site.crawled if site else str)
 
     async def enter(self, site: Site) -> None:
         """From now on, apply the rules that depend on the site."""
@@ -61,3 +66,25 @@ class Context(Run):
     """The same, once the site is known."""
 
     site: Site
+
+
+_MAX_TABS = 8
+
+
+@contextmanager
+def open_run(job: Job, summary: Summary, web: Web) -> Iterator[Run]:
+    """A dry run works on a copy of the state, so it leaves no trace and holds up no other run."""
+    with database.copy_of(job.state) if job.dry_run and job.state else database.connect(job.state) as db:
+        state = State(db, job.identity, fresh=job.fresh, commit_every=2 * job.concurrency)
+        last_good = LastGood(job, state)
+        try:
+            with (
+                runs.recorded(job, db, summary),
+                last_good.watching(summary),
+                closing(Readers(job.workers, job.cluster, min(job.concurrency, _MAX_TABS))) as readers,
+                closing(Early()) as early,
+            ):
+                yield Run(job, state, summary, readers, web, last_good, early)
+        finally:
+            with suppress(sqlite3.Error):  # as on a full disk, which has been reported
+                state.commit()

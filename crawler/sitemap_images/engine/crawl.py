@@ -10,17 +10,18 @@ from msgspec.structs import replace
 from sitemap_images import records
 from sitemap_images.choose.images import Chooser
 from sitemap_images.choose.pages import Scope, matches
-from sitemap_images.engine import feeds, last_good
+from sitemap_images.engine import last_good, sitemaps
 from sitemap_images.engine.assets import Assets
 from sitemap_images.engine.context import Context
-from sitemap_images.engine.frontier import SEED, Frontier, Route
+from sitemap_images.engine.frontier.queue import SEED, Frontier, Route
 from sitemap_images.engine.measuring import Measurer
-from sitemap_images.engine.renderer import Renderer
+from sitemap_images.engine.render import Renderer
 from sitemap_images.engine.tasks import for_each, window
-from sitemap_images.engine.visitor import Visit, Visitor, page_request
+from sitemap_images.engine.visit import Visit, Visitor, page_request
 from sitemap_images.model.errors import Doubted
-from sitemap_images.model.outline import Outline
+from sitemap_images.model.facts import Outline
 from sitemap_images.model.pages import Page
+from sitemap_images.model.reasons import Reason
 from sitemap_images.pictures.spellings import Spellings
 from sitemap_images.text import count
 from sitemap_images.web.messages import FetchError, Request, Response
@@ -97,7 +98,7 @@ class Crawl:
         """Refill an empty frontier: with pages that are named like images, that feeds name, or that are due again."""
         if await self.frontier.add_files(self._pages_among):
             return True
-        if await feeds.follow(self.context, self.frontier) or self._take_back(self._to_retry()):
+        if await sitemaps.follow_feeds(self.context, self.frontier) or self._take_back(self._to_retry()):
             return True
         if self._add_unreached():
             return True
@@ -248,3 +249,28 @@ class Crawl:
                     return
         url, problem = next(reversed(self.failures.items()))
         raise Doubted(f"{in_a_row} pages in a row failed, such as {url}: {problem}. Run again when the site is well.")
+
+
+MAX_ASKED = 50
+_SECONDS = 10
+
+
+async def why_unreached(crawl: Crawl, pages: list[str], *, may_ask: bool) -> dict[str, Reason]:
+    """Why these published pages go, where more can be said than that nothing links to them."""
+    crawled = {page: crawl.site.crawled(page) for page in pages}
+    crawled = {page: url for page, url in crawled.items() if url.startswith(crawl.site.root)}
+    found = {page: reason for page, url in crawled.items() if (reason := crawl.scope.why_not_fetch(url))}
+    found |= {page: Reason.DUPLICATE for page, url in crawled.items() if crawl.site.page(url) != url}  # --ignore-param
+
+    async def ask(page: str) -> None:
+        request = Request(crawled[page], limit=1, partial=True, retry=False, timeout=min(crawl.job.timeout, _SECONDS))
+        with suppress(FetchError):
+            response = await crawl.context.web.fetch(request)
+            if response.is_gone:
+                found[page] = Reason.GONE
+            elif response.location:
+                found[page] = Reason.REDIRECT
+
+    if may_ask and Reason.LIMIT not in crawl.context.summary.pages_left_out:
+        await for_each([page for page in crawled if page not in found][:MAX_ASKED], ask, window(crawl.job.concurrency))
+    return found

@@ -9,8 +9,8 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from sitemap_images import urls
-from sitemap_images.choose.hosts import Hosts
-from sitemap_images.engine.cache import AssetCache
+from sitemap_images.choose.samples import Hosts
+from sitemap_images.engine.assets import AssetCache
 from sitemap_images.engine.context import Context
 from sitemap_images.engine.tasks import for_each, shared
 from sitemap_images.model.errors import Doubted

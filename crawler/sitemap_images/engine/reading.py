@@ -3,8 +3,9 @@
 from sitemap_images import records
 from sitemap_images.engine.assets import Assets
 from sitemap_images.engine.context import Context
-from sitemap_images.model.outline import Outline
-from sitemap_images.read import directives, extractor, styles
+from sitemap_images.model.facts import Outline
+from sitemap_images.read import directives, extractor
+from sitemap_images.read.css import styles
 from sitemap_images.read.page import VERSION, Reading
 from sitemap_images.web.messages import Response
 

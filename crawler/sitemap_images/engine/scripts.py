@@ -8,11 +8,11 @@ from sitemap_images import urls
 from sitemap_images.choose.images import Chooser
 from sitemap_images.model.facts import Picture, Sighting
 from sitemap_images.model.reasons import Source
-from sitemap_images.pictures.occurrence import Occurrence
-from sitemap_images.read import mentions
+from sitemap_images.pictures.fold import Occurrence
+from sitemap_images.read.html.srcset import Candidate
+from sitemap_images.read.js import mentions
+from sitemap_images.read.js.renditions import Named
 from sitemap_images.read.references import Resolver
-from sitemap_images.read.renditions import Named
-from sitemap_images.read.srcset import Candidate
 
 MAX_PICTURES_PER_SCRIPT = 5_000
 

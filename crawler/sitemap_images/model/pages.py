@@ -3,6 +3,7 @@
 import time
 
 from msgspec import Struct
+from xxhash import xxh3_64_intdigest
 
 from sitemap_images.model.facts import Choice, Facts, LeftOut
 from sitemap_images.model.reasons import Reason, Source
@@ -73,3 +74,13 @@ class Entry(Struct, array_like=True, gc=False):
     pixels: list[str] = []  # the images that may count a request as a visit; for an export only
     sizes: list[LeftOut] = []  # the other URLs of its listed pictures; for an export or --own-pictures only
     noindex: bool = False
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self.digest = 0
+        self.passing = 0  # how often something was used that may be otherwise on the next night
+
+    def note(self, *fact: object) -> None:
+        """The order of the facts does not matter."""
+        self.digest += xxh3_64_intdigest(repr(fact).encode())

@@ -25,7 +25,7 @@ _REQUESTING = (*ALL, "status")
 
 
 def _selector(value: object) -> str:
-    from sitemap_images.read import selectors  # which --help has no need of
+    from sitemap_images.read.css import selectors
 
     selectors.check(values.line(value))
     return values.line(value)

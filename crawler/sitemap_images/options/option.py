@@ -1,7 +1,9 @@
 """What an option is, and the commands that may have one."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib import metadata
 from typing import Any
 
 from sitemap_images.options import values
@@ -61,3 +63,23 @@ def flag(name: str) -> str:
 
 def variable(name: str) -> str:
     return ENVIRONMENT_PREFIX + name.upper()
+
+
+def install_advice(extra: str) -> str:
+    """A few lines to follow a sentence that says what is missing."""
+    requirement, where = f".[{extra}]", "In the project's folder, run"
+    if repository := _repository():
+        requirement, where = f"sitemap-images[{extra}] @ {repository}", "Run"
+    return (
+        f"{where} the line for the tool that you use:\n"
+        f"  pip install '{requirement}'\n"
+        f"  pipx install --force '{requirement}'\n"
+        f"  uvx --from '{requirement}' sitemap-images ..."
+    )
+
+
+def _repository() -> str:
+    """https://packaging.python.org/specifications/direct-url/"""
+    installed = next(iter(metadata.distributions(name="sitemap-images")), None)
+    origin = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
+    return f"{origin['vcs_info']['vcs']}+{origin['url']}" if "vcs_info" in origin else ""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sitemap_images import urls
 from sitemap_images.model.errors import Pending
-from sitemap_images.model.evidence import Evidence
 from sitemap_images.model.facts import Choice, Look
+from sitemap_images.model.pages import Evidence
 from sitemap_images.pictures import sizes
 from sitemap_images.pictures.words import are_counted, spelled, words
 

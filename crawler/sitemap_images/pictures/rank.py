@@ -3,7 +3,7 @@
 from sitemap_images.model.facts import Sighting
 from sitemap_images.model.reasons import Source
 from sitemap_images.pictures.sizes import SOME_WIDTH, size
-from sitemap_images.rules.size_words import FULL
+from sitemap_images.rules.platforms import FULL
 
 _ORIGINAL = 10 * FULL  # the URL with no size, beside sized ones
 _AMONG_EQUALS = {source: number for number, source in enumerate(Source)}

@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from sitemap_images import urls
 from sitemap_images.model.limits import MAX_URL_LENGTH
-from sitemap_images.rules.platforms import FORMAT, INCIDENTAL, RULES, SizeRule
-from sitemap_images.rules.size_words import WIDTHS
+from sitemap_images.rules.platforms import FORMAT, INCIDENTAL, RULES, WIDTHS, SizeRule
 
 SOME_WIDTH = 1  # a size, but the URL does not say which
 _MAX_WRAPPERS = 4

@@ -6,7 +6,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from sitemap_images import urls
-from sitemap_images.rules.size_words import WIDTHS
+from sitemap_images.rules.platforms import WIDTHS
 
 HASH = "#"  # stands for a word that is another one in each URL, such as a signature
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from sitemap_images import urls
 from sitemap_images.model.errors import Failed
 from sitemap_images.options.job import Job, state_folder
-from sitemap_images.publish import files
-from sitemap_images.publish.folder import digest
+from sitemap_images.publish.folder import Sitemap, beginning, digest
 from sitemap_images.sitemap.parse import BadSitemap
 from sitemap_images.sitemap.write import INDEX_START, URLSET_START
 from sitemap_images.store import jobs
@@ -26,12 +25,12 @@ def of_crawl(job: Job, output: Output, address: str, *, is_forced: bool) -> list
     if other := next(_other_writers(job, address, found, any_part=is_forced), ""):
         raise _not_ours(job, root, f"is the sitemap of another job ({other})")
     addresses = [address, output.publish.address] if output.publish else [address]
-    sitemap = files.Sitemap(job.out, job.name)
+    sitemap = Sitemap(job.out, job.name)
     with suppress(BadSitemap):
         for page in sitemap.pages():
             if not any(urls.is_below(page.loc, each) for each in addresses):
                 raise _not_ours(job, root, f"lists pages outside {address}, such as {page.loc[:200]}")
-    is_like_ours = all(files.beginning(job.out / name).startswith(_OUR_BEGINNINGS) for name in sitemap.names)
+    is_like_ours = all(beginning(job.out / name).startswith(_OUR_BEGINNINGS) for name in sitemap.names)
     if job.name not in output.written and not is_like_ours:
         raise _not_ours(job, root, "was not written by sitemap-images")
     return [*output.written, *(sitemap.names if is_like_ours else ())]
@@ -50,10 +49,10 @@ def of_enrich(job: Job, output: Output, staging: Path, root: str) -> list[str]:
 
 def _if_enriched(folder: Path, staging: Path, root: str) -> list[str]:
     """The names of a sitemap's files, if it has images and mostly the pages of the staged one of that name."""
-    there = files.Sitemap(folder, root)
+    there = Sitemap(folder, root)
     try:
         pages = {page.loc: bool(page.images) for page in there.pages()}
-        shared = sum(page.loc in pages for page in files.Sitemap(staging, root).pages())
+        shared = sum(page.loc in pages for page in Sitemap(staging, root).pages())
     except (OSError, BadSitemap):
         return []
     return there.names if shared * 2 > len(pages) and any(pages.values()) else []

@@ -17,15 +17,13 @@ from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason
 from sitemap_images.model.summary import MAX_EXAMPLES, Summary
 from sitemap_images.options.job import Job
-from sitemap_images.publish import baseline, guards, ownership
+from sitemap_images.publish import guards, history, ownership
 from sitemap_images.publish.deliver import deliver
-from sitemap_images.publish.files import Counts, measure
-from sitemap_images.publish.folder import Folder, digest, writing
+from sitemap_images.publish.folder import Counts, Folder, digest, measure, writing
 from sitemap_images.publish.guards import Failures, Night
 from sitemap_images.site import Site
 from sitemap_images.store import changes, entries, outputs
-from sitemap_images.store.comparison import Difference
-from sitemap_images.store.history import History
+from sitemap_images.store.history import Difference, History
 from sitemap_images.store.outputs import DRAFT, Publish
 from sitemap_images.store.spool import Spool
 from sitemap_images.store.state import State
@@ -62,14 +60,14 @@ class Publisher:
         self.state, self.db = state, state.db
         self.address = site.published(site.root)
         self.output = outputs.find(self.db, job.out, job.output_name)
-        self.last = baseline.last_published(self.db, self.output)
+        self.last = history.last_published(self.db, self.output)
         if self.last and self.last.publish and not job.force:
             guards.check_host(site.root, self.last.publish.root)
         outputs.clear_history(self.db, DRAFT)
         if job.command == "crawl":
             with writing(job.out):
                 ownership.of_crawl(job, self.output, self.address, is_forced=job.force)
-        self.history = History(state, baseline.choose(state, job, site, self.last), site)
+        self.history = History(state, history.choose(state, job, site, self.last), site)
         self._listed, self._unlisted = Spool(self.db, "listed"), Spool(self.db, "unlisted")
 
     @property

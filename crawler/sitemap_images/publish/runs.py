@@ -10,9 +10,9 @@ from sitemap_images.model.errors import Failed, UsageError
 from sitemap_images.model.summary import Summary
 from sitemap_images.options.job import Job
 from sitemap_images.options.option import PUBLISHING
-from sitemap_images.publish.live import Public
 from sitemap_images.store import outputs
 from sitemap_images.store.outputs import Run
+from sitemap_images.web.client import Public
 from sitemap_images.web.messages import FetchError, Request
 
 _RUNS_KEPT = 15

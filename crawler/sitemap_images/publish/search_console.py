@@ -19,8 +19,8 @@ from msgspec import Meta, Struct
 
 from sitemap_images import urls
 from sitemap_images.model.errors import Failed
-from sitemap_images.options.extras import install_advice
 from sitemap_images.options.job import Job
+from sitemap_images.options.option import install_advice
 from sitemap_images.options.values import file_text
 from sitemap_images.web.client import Client, ClientConfig
 from sitemap_images.web.messages import FetchError, PermanentError, Request, Response

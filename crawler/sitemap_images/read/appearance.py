@@ -4,11 +4,11 @@ from typing import Any
 
 from sitemap_images import urls
 from sitemap_images.model.appearance import Appearance, Entity, Licence
-from sitemap_images.read import visible
 from sitemap_images.read.directives import PAGE_AGENTS, Directives
 from sitemap_images.read.document import Document
+from sitemap_images.read.html import text
 from sitemap_images.read.references import Resolver
-from sitemap_images.read.structured import Graph, Node, as_list, types
+from sitemap_images.read.schema_org import Graph, Node, as_list, types
 
 MAX_TEXT = 500
 _MAX_TITLE = 200
@@ -40,7 +40,7 @@ def read(document: Document, resolver: Resolver, robots_headers: list[str]) -> A
     if len(entities) == 1:  # of several, none stands for the page
         previews += entities[0].images
     return Appearance(
-        title=" ".join(visible.title(document).split())[:_MAX_TITLE],
+        title=" ".join(text.title(document).split())[:_MAX_TITLE],
         previews=list(dict.fromkeys(previews))[:_MAX_IMAGES],
         logos=data.images_under("logo"),
         image_preview=robots.image_preview,

@@ -9,11 +9,12 @@ from w3lib.encoding import html_to_unicode
 
 from sitemap_images.model.facts import Probe
 from sitemap_images.model.reasons import Reason
-from sitemap_images.read import scripts, styles
+from sitemap_images.read.css import styles
 from sitemap_images.read.document import contained
-from sitemap_images.read.markup import fragment
-from sitemap_images.read.renditions import Named
-from sitemap_images.read.srcset import Candidate
+from sitemap_images.read.html.markup import fragment
+from sitemap_images.read.html.srcset import Candidate
+from sitemap_images.read.js import scripts
+from sitemap_images.read.js.renditions import Named
 
 FIRST_BYTES = 16 * 1024
 

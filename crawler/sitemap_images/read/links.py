@@ -7,8 +7,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from sitemap_images import urls
-from sitemap_images.model.facts import Facts, Picture
-from sitemap_images.model.outline import Outline
+from sitemap_images.model.facts import Facts, Outline, Picture
 from sitemap_images.model.reasons import Source
 from sitemap_images.pictures import sizes
 from sitemap_images.read.document import Document, Element

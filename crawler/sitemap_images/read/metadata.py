@@ -6,11 +6,11 @@ from sitemap_images import dates, urls
 from sitemap_images.model.facts import Facts
 from sitemap_images.model.limits import ICON_PIXELS
 from sitemap_images.model.reasons import Reason, Source
-from sitemap_images.read.dimensions import in_pixels
 from sitemap_images.read.document import Element
-from sitemap_images.read.markup import Markup
-from sitemap_images.read.srcset import Candidate
-from sitemap_images.read.structured import Node, as_list, json_ld, text, walk
+from sitemap_images.read.html.images import in_pixels
+from sitemap_images.read.html.markup import Markup
+from sitemap_images.read.html.srcset import Candidate
+from sitemap_images.read.schema_org import Node, as_list, json_ld, text, walk
 
 _SHARE_IMAGES = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src")
 _MODIFIED = ("article:modified_time", "og:updated_time")

@@ -11,29 +11,19 @@ from sitemap_images.model.facts import Facts, Picture
 from sitemap_images.model.reasons import Source
 from sitemap_images.pictures import candidates, fold, spellings
 from sitemap_images.pictures.sizes import size
-from sitemap_images.read import (
-    appearance,
-    controls,
-    directives,
-    extractor,
-    head,
-    links,
-    mentions,
-    metadata,
-    narrowing,
-    scripts,
-    styles,
-    visible,
-)
+from sitemap_images.read import appearance, directives, extractor, links, metadata
+from sitemap_images.read.css import selectors, styles
+from sitemap_images.read.css.selectors import Matcher
 from sitemap_images.read.directives import Directives
 from sitemap_images.read.document import Document, Element, as_utf8, contained
-from sitemap_images.read.literals import HINT
-from sitemap_images.read.markup import Markup, fragment
+from sitemap_images.read.html import controls, text
+from sitemap_images.read.html.images import IMAGE_TAGS
+from sitemap_images.read.html.markup import Markup, fragment
+from sitemap_images.read.html.srcset import Candidate
+from sitemap_images.read.js import mentions, scripts
+from sitemap_images.read.js.literals import HINT
+from sitemap_images.read.js.renditions import Named
 from sitemap_images.read.references import Resolver
-from sitemap_images.read.renditions import Named
-from sitemap_images.read.selectors import Matcher
-from sitemap_images.read.sources import IMAGE_TAGS
-from sitemap_images.read.srcset import Candidate
 from sitemap_images.site import Site
 
 # Raise it when the same bytes would give other facts: stored pages are then read again.
@@ -90,7 +80,7 @@ def read(reading: Reading) -> Facts:
     if not all(map(reading.site.names, facts.scripts + facts.stylesheets)):
         facts.image_host = _image_host(facts.pictures)
     if reading.audit:
-        resolver = Resolver(reading.site, head.base(document, reading.url), encoding)
+        resolver = Resolver(reading.site, directives.base(document, reading.url), encoding)
         facts.appearance = appearance.read(document, resolver, reading.robots_headers)
     _add_fingerprints(document, reading, facts)
     return facts
@@ -105,7 +95,7 @@ def _read_headers(reading: Reading, facts: Facts) -> None:
 
 def _read_served(document: Document, encoding: str, reading: Reading, facts: Facts, robots: Directives) -> Markup:
     """The page as its server sent it, with its styles and scripts."""
-    resolver = Resolver(reading.site, head.base(document, reading.url), encoding)
+    resolver = Resolver(reading.site, directives.base(document, reading.url), encoding)
     targets = _read_outline(document, resolver, facts, robots)
     matcher = Matcher(document)
     rules = _styles(matcher, resolver, reading, facts)
@@ -121,13 +111,13 @@ def _read_served(document: Document, encoding: str, reading: Reading, facts: Fac
     for background in styles.applied(rules, matcher):
         markup.add_background(background)
 
-    headlines = visible.Headlines(document, reading.url)
-    facts.shell = runs_code and not targets and visible.is_blank(document)
+    headlines = text.Headlines(document, reading.url)
+    facts.shell = runs_code and not targets and text.is_blank(document)
     facts.hides_pictures = controls.hides_pictures(document, reading.click)
     facts.shape = _shape(headlines.title, targets, markup)
     if reading.template:
         facts.template = _template(document, reading.url, facts.scripts)
-    narrowing.mark(markup.found, matcher, reading.within, reading.without)
+    selectors.mark(markup.found, matcher, reading.within, reading.without)
     _extract(reading, markup)
     facts.pictures = mentions.pictures(markup.found)
     _read_headlines(headlines, facts)
@@ -135,7 +125,7 @@ def _read_served(document: Document, encoding: str, reading: Reading, facts: Fac
     return markup
 
 
-def _read_headlines(headlines: visible.Headlines, facts: Facts) -> None:
+def _read_headlines(headlines: text.Headlines, facts: Facts) -> None:
     facts.name, facts.not_found = headlines.name, headlines.say_not_found(has_pictures=_has_pictures(facts))
 
 
@@ -148,9 +138,9 @@ def _read_outline(document: Document, resolver: Resolver, facts: Facts, robots: 
     """Add links and directives. Returns what each link's reference leads to."""
     targets = links.gather(document, resolver, facts)
     for element in document.elements("meta"):
-        head.read_meta(element, resolver, facts, robots)
+        directives.read_meta(element, resolver, facts, robots)
     for element in document.elements("link"):
-        head.read_link(element, resolver, facts)
+        directives.read_link(element, resolver, facts)
     facts.links += resolver.links([facts.canonical, *facts.alternates.values()]).values()
     return targets
 
@@ -224,10 +214,10 @@ def _add_rendered(document: Document, reading: Reading, served: Markup, facts: F
     """The page as a browser showed it, with its scripts run and its styles inlined."""
     known = {*facts.links, *fold.keys(facts.pictures)}
     stylesheets, script_urls = list(facts.stylesheets), list(facts.scripts)
-    resolver = Resolver(reading.site, head.base(document, reading.url))
+    resolver = Resolver(reading.site, directives.base(document, reading.url))
     markup = _read_markup(document, resolver, _read_outline(document, resolver, facts, robots), reading, facts)
-    headlines = visible.Headlines(document, reading.url)
-    narrowing.mark(markup.found, Matcher(document), reading.within, reading.without)
+    headlines = text.Headlines(document, reading.url)
+    selectors.mark(markup.found, Matcher(document), reading.within, reading.without)
     _extract(reading, markup)
     served.add_rendered(markup.found)
     facts.pictures = mentions.pictures(served.found)
@@ -242,10 +232,10 @@ def _add_rendered(document: Document, reading: Reading, served: Markup, facts: F
 def _add_fingerprints(document: Document, reading: Reading, facts: Facts) -> None:
     """What tells a page with something new from a copy, whatever tokens its markup holds."""
     best = [picture.sightings[0].url for picture in facts.pictures if picture.may_count]
-    text = visible.take_text(document)
+    words = text.take_text(document)
     facts.picture_marks = sorted(set(map(mark, best)))
-    facts.wording = visible.wording(text, reading.url)
-    content = reading.body if (facts.shell and not facts.rendered) or not (best or text.strip()) else text
+    facts.wording = text.wording(words, reading.url)
+    content = reading.body if (facts.shell and not facts.rendered) or not (best or words.strip()) else words
     script_files = [url.partition("?")[0] for url in facts.scripts]
     facts.digest = records.fingerprint(" ".join([str(records.fingerprint(content)), *best, *script_files]))
 

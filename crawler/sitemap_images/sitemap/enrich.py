@@ -17,8 +17,8 @@ from sitemap_images.model.limits import MAX_IMAGES_PER_PAGE, MAX_PAGES_PER_FILE,
 from sitemap_images.sitemap.parse import DEPRECATED, BadSitemap, Document, Element, entries, pages
 from sitemap_images.sitemap.rules import Rule, check_url
 from sitemap_images.sitemap.splice import DECLARATION, Edit, Source
-from sitemap_images.sitemap.split import created, write_parts
 from sitemap_images.sitemap.walk import SitemapFile, locate
+from sitemap_images.sitemap.write import created, write_parts
 
 # File systems take 255; a number and the suffix come on top.
 _LONGEST_STEM = 200

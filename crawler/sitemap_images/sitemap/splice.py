@@ -7,8 +7,8 @@ from html import escape
 
 from sitemap_images.model.limits import IMAGE_NS
 from sitemap_images.sitemap.parse import Document, Element
-from sitemap_images.sitemap.split import Child
 from sitemap_images.sitemap.unpack import Text
+from sitemap_images.sitemap.write import Child
 
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 

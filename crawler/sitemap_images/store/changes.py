@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
-from sitemap_images.model.changes import Changes, PageChange, PictureChange
 from sitemap_images.model.reasons import Reason
+from sitemap_images.model.summary import Changes, PageChange, PictureChange
 from sitemap_images.store import entries
 
 

@@ -7,6 +7,7 @@ pages, as related products do, and new URLs for the same picture, are noise.
 import time
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -17,10 +18,35 @@ from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Cause, Reason, Source
 from sitemap_images.site import Site
 from sitemap_images.store import changes, entries, outputs
-from sitemap_images.store.comparison import Baseline, Difference
 from sitemap_images.store.entries import Verdicts, key
 from sitemap_images.store.spool import Spool
 from sitemap_images.store.state import State
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    """The history to compare with."""
+
+    output: int  # 0 if there is none
+    dates: bool = True  # whether it is exact enough to date pages by
+    is_upgrade: bool = False  # it was, or may have been, made by older rules
+    left_out_by: int = 0  # on an upgrade, the output that knows which pages the older rules left out
+    has_moved: bool = False  # its pages had other URLs
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """The counts of a comparison. A picture counts once."""
+
+    pages_added: int
+    pages_removed: int
+    pictures: int
+    pictures_added: int
+    pictures_removed: int
+    pages_lost: Counter[Reason]  # the removals that are the site's doing
+    pictures_lost: Counter[Reason]
+    misjudged: Counter[Reason]  # the pictures that the site still shows, and that a judgement of ours drops
+
 
 _TABLES = (
     "CREATE TEMP TABLE new_entries (url, listed, found, digest, marks, record)",

@@ -1,21 +1,78 @@
 """One HTTP request, with the address guard and the limits on size and time."""
 
 import asyncio
+import re
 import ssl
 import urllib.request
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import aiohttp
+import brotli
+from isal import isal_zlib
 from yarl import URL
 
 from sitemap_images import urls
 from sitemap_images.model.errors import UsageError
 from sitemap_images.options.job import Job
-from sitemap_images.web import bodies, folder, guard
+from sitemap_images.records import zstd
+from sitemap_images.web import fetching, folder, guard
 from sitemap_images.web.messages import NO_PROXY, FetchError, PermanentError, Request, Response, TimedOut, TooBig
+
+ACCEPT_ENCODING = "gzip, br, zstd"
+ACCEPT_WHEN_CUT = {"Accept-Encoding": "gzip, br"}  # zstd gives nothing until a block of up to 128 kB is whole
+
+_GZIP, _ZLIB, _RAW = 31, 15, -15
+_GZIP_MEMBER = re.compile(rb"\x1f\x8b")
+_ZSTD_FRAME = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # the second kind is skipped
+_CHUNK = 32_768  # what follows a member is copied, so the rest of the body is not handed over whole
+
+
+def decode(body: bytes, encodings: str, limit: int, *, whole: bool) -> bytes:
+    """Stops soon after `limit` bytes. A `whole` body must hold the end of its stream."""
+    for encoding in reversed(encodings.lower().replace(",", " ").split()):
+        try:
+            body, ended = _decode(body, encoding, limit + 1)
+        except (isal_zlib.error, brotli.error, zstd.ZstdError):  # type: ignore[misc]
+            raise FetchError(f"the body is not {encoding}, as Content-Encoding says") from None
+        if len(body) > limit:
+            break
+        if whole and not ended:
+            raise FetchError("the compressed body was cut short")
+    return body
+
+
+def _decode(body: bytes, encoding: str, most: int) -> tuple[bytes, bool]:
+    if encoding == "br":
+        stream = brotli.Decompressor()
+        return stream.process(body, output_buffer_limit=most), stream.is_finished()
+    if encoding == "zstd":
+        return _members(body, most, zstd.ZstdDecompressor, _ZSTD_FRAME)
+    if encoding in ("gzip", "x-gzip"):
+        return _members(body, most, lambda: isal_zlib.decompressobj(_GZIP), _GZIP_MEMBER)
+    if encoding == "deflate":  # servers send it both with zlib's header and without
+        deflated = isal_zlib.decompressobj(_ZLIB if body.startswith(b"x") else _RAW)
+        return deflated.decompress(body, most), deflated.eof
+    return body, True
+
+
+def _members(body: bytes, most: int, begin: Callable[[], Any], magic: re.Pattern[bytes]) -> tuple[bytes, bool]:
+    """A server that joins cached pieces sends several members or frames. Other bytes after one are ignored."""
+    pieces, member, place = [], begin(), 0
+    while place < len(body) and most > 0:
+        if member.eof:
+            if not magic.match(body, place):
+                break
+            member = begin()
+        chunk = body[place : place + _CHUNK]
+        pieces.append(member.decompress(chunk, most))
+        most -= len(pieces[-1])
+        place += len(chunk) - len(member.unused_data)
+    return b"".join(pieces), member.eof
+
 
 MAX_HEADER_BYTES = 256 * 1024
 MAX_HEADERS = 1_000
@@ -57,7 +114,7 @@ class Client:
         self._resolver = guard.GuardedResolver(config.guarded)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(resolver=self._resolver, limit=0),
-            headers={"User-Agent": config.user_agent, "Accept-Encoding": bodies.ACCEPT_ENCODING},
+            headers={"User-Agent": config.user_agent, "Accept-Encoding": ACCEPT_ENCODING},
             timeout=aiohttp.ClientTimeout(),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
@@ -97,7 +154,7 @@ class Client:
             request.method,
             URL(request.url, encoded=True),
             data=request.body,
-            headers=bodies.ACCEPT_WHEN_CUT | request.headers if request.partial else request.headers,
+            headers=ACCEPT_WHEN_CUT | request.headers if request.partial else request.headers,
             allow_redirects=False,
             proxy=self._routes[route],
             ssl=self._tls if request.url.startswith("https:") else True,
@@ -152,7 +209,7 @@ async def _read_body(stream: aiohttp.ClientResponse, response: Response, request
         raise TooBig(request.limit)
     response.body = b"".join(chunks)
     if response.body and (encodings := response.headers.get("Content-Encoding")):
-        response.body = bodies.decode(response.body, encodings, request.limit, whole=whole and response.status != 206)
+        response.body = decode(response.body, encodings, request.limit, whole=whole and response.status != 206)
     elif "Content-Length" not in response.headers:
         response.delimited = "Transfer-Encoding" in response.headers
     if request.html_only and response.body.startswith(b"\x1f\x8b"):
@@ -180,3 +237,24 @@ def _explained(error: Exception, url: str) -> FetchError:
         case ValueError():
             return PermanentError("the URL cannot be requested")
     return FetchError("the connection was cut")
+
+
+class Public:
+    """Asks as a search engine would, with none of the job's credentials. Raises FetchError."""
+
+    def __init__(self, job: Job, address: str) -> None:
+        config = replace(ClientConfig.of(job, guarded=False), folder=None)
+        self._address, self._open, self._guarded = address, Client(config), Client(replace(config, guarded=True))
+
+    async def aclose(self) -> None:
+        await self._open.aclose()
+        await self._guarded.aclose()
+
+    async def send(self, request: Request) -> Response:
+        """To a URL that the user named, wherever that is."""
+        return await self._open.fetch(request)
+
+    async def get(self, request: Request) -> Response:
+        """Follows redirects, but not from a public address to a private one."""
+        is_private = await guard.is_private_host(urls.host(self._address))
+        return await fetching.follow((self._open if is_private else self._guarded).fetch, request, str)

@@ -13,11 +13,11 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 
 from sitemap_images.model.errors import Failed
-from sitemap_images.options.extras import install_advice
+from sitemap_images.options.option import install_advice
 from sitemap_images.read import extractor
 from sitemap_images.read.page import VERSION
-from sitemap_images.workers.lanes import Deadly, TooSlow
 from sitemap_images.workers.processes import ProcessWorker
+from sitemap_images.workers.readers import Deadly, TooSlow
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 from sitemap_images.auditing.checks.inventory import Inventory
 from sitemap_images.auditing.collect.uses import Collector
 from sitemap_images.auditing.findings import OF_ANY_FILE, UNUSABLE, Group, Kind
-from sitemap_images.auditing.results import Coverage, Finding, Fixed
+from sitemap_images.auditing.model import Coverage, Finding, Fixed
 from sitemap_images.engine.context import Context
 from sitemap_images.model.reasons import Reason
 from sitemap_images.pictures.pixels import are_alike

@@ -11,9 +11,8 @@ from msgspec.structs import astuple
 from sitemap_images import urls
 from sitemap_images.auditing.collect.pictures import CSS, UNSEEN, SitePicture, Survey
 from sitemap_images.auditing.findings import OF_ANY_FILE, UNUSABLE, Kind, Severity
-from sitemap_images.auditing.model import LIGHT_BYTES, MAX_TEXT, NO_LICENCE, Element, Fault, File, Use
-from sitemap_images.auditing.results import weight
-from sitemap_images.choose import addresses
+from sitemap_images.auditing.model import LIGHT_BYTES, MAX_TEXT, NO_LICENCE, Element, Fault, File, Use, weight
+from sitemap_images.choose import junk
 from sitemap_images.model.appearance import Licence
 from sitemap_images.model.reasons import Reason, Source
 from sitemap_images.options.job import Job
@@ -95,7 +94,7 @@ class Checks:
             return
         if file.moved_to:
             yield Fault(Kind.REDIRECTED, url, f"Redirects to {published(file.moved_to)}")
-        if addresses.expires(url):
+        if junk.expires(url):
             yield Fault(Kind.EXPIRING_URL, url)
         if self._is_secure and published(url).startswith("http:"):
             yield Fault(Kind.INSECURE, url)

@@ -16,11 +16,22 @@ from sitemap_images.auditing.checks.images import (
     merged_licence,
 )
 from sitemap_images.auditing.checks.pages import Previews
+from sitemap_images.auditing.collect.downloads import Saving
 from sitemap_images.auditing.collect.pictures import SitePicture, Survey
-from sitemap_images.auditing.collect.savings import Saving
 from sitemap_images.auditing.findings import RANK, WEIGHT, Kind, Severity, worst_first
-from sitemap_images.auditing.model import NO_LICENCE, Element, Fault, Use, Visit
-from sitemap_images.auditing.results import Coverage, Finding, Image, PageRow, Saved, UseRow
+from sitemap_images.auditing.model import (
+    NO_LICENCE,
+    Coverage,
+    Element,
+    Fault,
+    Finding,
+    Image,
+    PageRow,
+    Saved,
+    Use,
+    UseRow,
+    Visit,
+)
 from sitemap_images.site import Site
 
 _ALL_FIELDS = list(LICENCE_FIELDS)

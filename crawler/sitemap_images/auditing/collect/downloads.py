@@ -1,16 +1,18 @@
-"""Downloads images and keeps what they say, so that the next audit asks only whether they changed."""
+"""Downloads images, keeps what they say for the next audit, and measures what saving them again would gain."""
 
 import asyncio
 import re
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from statistics import median
+from typing import NamedTuple
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
 from sitemap_images import urls
-from sitemap_images.auditing.collect.files import CUT_SHORT, Pixels, inspect, look_at_pixels
+from sitemap_images.auditing.collect.files import CUT_SHORT, Pixels, inspect, look_at_pixels, reencoded_size
 from sitemap_images.auditing.findings import Kind
 from sitemap_images.auditing.model import File
 from sitemap_images.engine.context import Context
@@ -18,8 +20,8 @@ from sitemap_images.model.pages import Asset
 from sitemap_images.pictures.pixels import compare
 from sitemap_images.read.directives import IMAGE_AGENTS, Directives
 from sitemap_images.read.document import Unreadable
-from sitemap_images.web import redirects
-from sitemap_images.web.conditional import fetch_if_changed, validators
+from sitemap_images.web import fetching
+from sitemap_images.web.fetching import fetch_if_changed, validators
 from sitemap_images.web.messages import (
     MAX_BODY_BYTES,
     Blocked,
@@ -192,11 +194,11 @@ async def follow_as_google(
 ) -> Response:
     """Googlebot follows ten redirects, which is twice as many as a crawl does."""
     try:
-        return await redirects.follow(fetch, request, next_url, first)
-    except redirects.TooManyRedirects as halfway:
+        return await fetching.follow(fetch, request, next_url, first)
+    except fetching.TooManyRedirects as halfway:
         try:
-            return await redirects.follow(fetch, request, next_url, halfway.response)
-        except redirects.TooManyRedirects:
+            return await fetching.follow(fetch, request, next_url, halfway.response)
+        except fetching.TooManyRedirects:
             raise PermanentError("it redirects in a loop, or more than ten times") from None
 
 
@@ -208,3 +210,69 @@ def _failure(known: File, kind: Kind, detail: str = "", status: int = 0) -> File
 def _circumstances(url: str, response: Response) -> tuple[str, str]:
     """What can change while a file does not: where it is, and its robots header."""
     return response.url if response.url != url else "", "\n".join(response.all("X-Robots-Tag"))
+
+
+_LEAST_SHARE = 0.1  # a smaller saving is not worth a second lossy encoding
+# Raise the number when the same bytes would be encoded to another size.
+_REENCODED = "re-encoded 2"
+
+
+class Saving(NamedTuple):
+    bytes: int
+    is_measured: bool
+
+
+class _Trial(NamedTuple):
+    file: File
+    width: int
+    size: int  # as WebP
+
+    @property
+    def scale(self) -> float:
+        """The share of the pixels that is left."""
+        return (self.width / self.file.width) ** 2
+
+
+async def measure_savings(
+    context: Context, downloader: Downloader, shown: Mapping[str, tuple[File, int]]
+) -> dict[str, Saving]:
+    """`shown` has files with their shown widths. The heaviest are measured until time is up, the others estimated."""
+    state, deadline = context.state, time.monotonic() + context.job.reencode_seconds
+    trials: dict[str, _Trial] = {}
+    untried: dict[str, _Trial] = {}
+    for url, (file, shown_width) in sorted(shown.items(), key=lambda each: -each[1][0].size):
+        if file.format == "SVG" or not file.width:
+            continue
+        width = min(file.width, 2 * shown_width)
+        known = state.asset(_REENCODED, key := f"{file.digest} {width}")
+        size = int(known.record) if known else None
+        if size is None and time.monotonic() < deadline and (body := await downloader.body(url)):
+            with suppress(Unreadable):
+                size = await context.readers.run(reencoded_size, body, width)
+        if size is not None:
+            state.save_asset(_REENCODED, key, Asset(b"%d" % size, fetched=time.time()))
+        if size:
+            trials[url] = _Trial(file, width, size)
+        elif file.format != "GIF":  # which is heavy only when it moves, and then no still tells its size
+            untried[url] = _Trial(file, width, 0)
+    measured = {url: Saving(_gain(trial.file, trial.size), True) for url, trial in trials.items()}
+    return measured | _estimates(untried, list(trials.values()))
+
+
+def _estimates(untried: dict[str, _Trial], trials: list[_Trial]) -> dict[str, Saving]:
+    """The lesser of two savings: by the measured files' bytes a pixel, and by the share of their bytes that stayed."""
+    if not trials:
+        return {}
+    bytes_a_pixel = median(each.size / (each.file.width * each.file.height * each.scale) for each in trials)
+    share = median(each.size / (each.file.size * each.scale) for each in trials)
+    estimates = {}
+    for url, trial in untried.items():
+        file = trial.file
+        size = max(bytes_a_pixel * file.width * file.height, share * file.size) * trial.scale
+        estimates[url] = Saving(_gain(file, round(size)), False)
+    return estimates
+
+
+def _gain(file: File, size: int) -> int:
+    saved = file.size - size
+    return saved if saved >= file.size * _LEAST_SHARE else 0

@@ -1,7 +1,7 @@
 """A list of URLs, a table or a sitemap as SITE: the audit visits just its pages."""
 
 from sitemap_images import urls
-from sitemap_images.engine import opening
+from sitemap_images.engine import start
 from sitemap_images.engine.context import Run
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.sitemaps import fetch_sitemap
@@ -24,7 +24,7 @@ class _ListCrawl(Crawl):
     async def has_more(self) -> bool:
         targets = set(map(self.site.page, AuditStore(self.context.state).redirect_targets()))
         new = sorted(url for url in targets if url and url not in self.frontier.seen)
-        if not new or self.hops >= opening.MAX_HOPS:
+        if not new or self.hops >= start.MAX_HOPS:
             return await super().has_more()
         self.hops += 1
         for url in new:
@@ -41,7 +41,7 @@ async def begin_crawl(run: Run) -> Crawl:
     job, pages = run.job, await _pages(run)
     is_staging = job.public_url and not job.is_local
     site = job.site_at((urls.origin(job.site) if is_staging else await _origin(run, pages[0])) + "/")
-    crawl = _ListCrawl((await opening.begin_crawl(run, site, follow=False)).context, follow=False)
+    crawl = _ListCrawl((await start.begin_crawl(run, site, follow=False)).context, follow=False)
     crawl.start_url = site.page(pages[0]) or ""
     elsewhere = []
     for url in pages:

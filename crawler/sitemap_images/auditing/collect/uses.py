@@ -13,16 +13,14 @@ from sitemap_images.auditing.findings import UNUSABLE, Kind
 from sitemap_images.auditing.model import Element, Fault, File, Use, Visit
 from sitemap_images.choose import junk
 from sitemap_images.engine.crawl import Crawl
-from sitemap_images.engine.layouts import Layouts
+from sitemap_images.engine.render import Layouts
 from sitemap_images.engine.tasks import for_each, window
-from sitemap_images.model.appearance import Appearance
+from sitemap_images.model.appearance import Appearance, Box, Tag
 from sitemap_images.model.facts import Choice, Facts, Picture, Sighting
-from sitemap_images.model.layout import Box
 from sitemap_images.model.pages import Decided
 from sitemap_images.model.reasons import Cause, Part, Reason, Source
-from sitemap_images.model.tags import Tag
 from sitemap_images.records import zstd
-from sitemap_images.rules.size_words import FULL
+from sitemap_images.rules.platforms import FULL
 from sitemap_images.site import Site
 
 # A page that only names a file in these ways may never load it.

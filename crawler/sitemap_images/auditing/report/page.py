@@ -17,8 +17,8 @@ from sitemap_images import urls
 from sitemap_images.auditing.checks.images import LICENCE_FIELDS
 from sitemap_images.auditing.collect.files import inspect
 from sitemap_images.auditing.findings import OF_THE_SITE, WORST_FIRST, Group, failing, ignored_kinds
+from sitemap_images.auditing.model import Coverage, Finding, Image, PageRow, weight
 from sitemap_images.auditing.report.summary import Outcome, reach
-from sitemap_images.auditing.results import Coverage, Finding, Image, PageRow, weight
 from sitemap_images.model.errors import UsageError
 from sitemap_images.model.reasons import Reason, Source
 from sitemap_images.options.job import Job

@@ -7,7 +7,7 @@ from posixpath import basename
 from sitemap_images.auditing.checks.inventory import Inventory
 from sitemap_images.auditing.collect.pictures import CSS
 from sitemap_images.auditing.findings import OF_THE_SITE, WEIGHT, Kind, Severity, worst_first
-from sitemap_images.auditing.results import Finding, Task, Template
+from sitemap_images.auditing.model import Finding, Task, Template
 
 DEVELOPER, EDITOR, SEO = "Developer", "Content editor", "SEO"
 # A place points to the template if this share of its elements have the fault, on several pages.

@@ -9,12 +9,12 @@ from sitemap_images.auditing.auditor import Auditor
 from sitemap_images.auditing.checks.pages import Sitemaps
 from sitemap_images.auditing.collect import page_list
 from sitemap_images.auditing.findings import failing
-from sitemap_images.auditing.report import exports
+from sitemap_images.auditing.model import Result
 from sitemap_images.auditing.report import page as report
+from sitemap_images.auditing.report import summary
 from sitemap_images.auditing.report.summary import Outcome, describe
-from sitemap_images.auditing.results import Result
 from sitemap_images.crawling.spider import SiteSpider
-from sitemap_images.engine import opening, seeds
+from sitemap_images.engine import seeds, start
 from sitemap_images.engine.context import Run
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.publish.folder import writing
@@ -48,8 +48,8 @@ class AuditSpider(SiteSpider):
             crawl = await page_list.begin_crawl(run)
             sitemaps = Sitemaps(crawl.context)
         else:
-            crawl, page, outline = await opening.open_site(run)
-            if elsewhere := opening.canonical_elsewhere(crawl.site, outline):
+            crawl, page, outline = await start.open_site(run)
+            if elsewhere := start.canonical_elsewhere(crawl.site, outline):
                 self.summary.warn(elsewhere)
             sitemaps = Sitemaps(crawl.context)
             await seeds.seed(crawl, page, sitemaps)
@@ -60,10 +60,10 @@ class AuditSpider(SiteSpider):
     def _write(self, outcome: Outcome) -> Result:
         job, staging = self.job, self.folder.staging
         with writing(job.out):
-            for name, write in exports.WRITERS.items():
+            for name, write in summary.WRITERS.items():
                 write(staging / name, outcome)
             report.write(staging / _REPORT, outcome, job)
-            self.folder.publish([*exports.WRITERS, _REPORT])
+            self.folder.publish([*summary.WRITERS, _REPORT])
         outcome.changes.remember(outcome.audit.date)
         failed_on = [tally.kind for tally in outcome.audit.found if tally.kind in failing(job.fail_on)]
         failures = [each for kind in failed_on for each in islice(outcome.inventory.found.of(kind), _FAILURES_SHOWN)]

@@ -9,15 +9,14 @@ from msgspec.structs import replace
 
 from sitemap_images import dates, urls
 from sitemap_images.crawling.spiders import images
-from sitemap_images.engine import opening, shadows
+from sitemap_images.engine import sitemaps, start
 from sitemap_images.engine.context import Run
 from sitemap_images.engine.crawl import Crawl
 from sitemap_images.engine.sitemaps import Absent, Denied, Sitemaps, fetch_sitemap
 from sitemap_images.model.errors import Doubted, Failed, UsageError
 from sitemap_images.model.reasons import Reason
 from sitemap_images.pictures.sizes import size
-from sitemap_images.publish import files
-from sitemap_images.publish.files import Counts
+from sitemap_images.publish.folder import Counts, measure
 from sitemap_images.site import Site
 from sitemap_images.sitemap.enrich import enrich
 from sitemap_images.sitemap.parse import BadSitemap, pages
@@ -91,10 +90,10 @@ class EnrichSpider(images.ImagesSpider):
 
         self._names = names = enrich(self.kept, images_of, _picture, folder, self.base_url())
         self._spare_the_input(names[-1])
-        return names, files.measure(folder, names[-1]) or Counts(0, 0)
+        return names, measure(folder, names[-1]) or Counts(0, 0)
 
     async def verify(self) -> None:
-        await shadows.refuse(self.web, self.kept, self.job.out, self._names)
+        await sitemaps.refuse_to_hide(self.web, self.kept, self.job.out, self._names)
 
     async def _load(self, location: str) -> bytes:
         """With its root failing, a run has nothing to go by. A child's last good copy stands in."""
@@ -117,7 +116,7 @@ class EnrichSpider(images.ImagesSpider):
     async def _enter(self, run: Run, first_page: str) -> Crawl:
         """The site is where the first page is, unless the sitemap is a staging site's."""
         self.site = self._site_at(self.job.site if self.job.public_url and not self.job.is_local else first_page)
-        crawl = await opening.begin_crawl(run, self.site, follow=False)
+        crawl = await start.begin_crawl(run, self.site, follow=False)
         crawl.start_url = self.site.page(first_page) or ""
         return crawl
 

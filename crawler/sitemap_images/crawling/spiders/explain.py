@@ -6,15 +6,14 @@ from scrapy import Request
 
 from sitemap_images.choose.pages import Duplicates
 from sitemap_images.crawling.spider import SiteSpider
-from sitemap_images.engine import opening
+from sitemap_images.engine import start
 from sitemap_images.engine.choosing import SiteChooser
 from sitemap_images.engine.crawl import Crawl
-from sitemap_images.model.explanation import Explained, Explanation
 from sitemap_images.model.facts import Choice
 from sitemap_images.model.limits import MAX_IMAGES_PER_PAGE
 from sitemap_images.model.pages import Decided
 from sitemap_images.model.reasons import Reason
-from sitemap_images.publish.explain import sizes_of
+from sitemap_images.reports.explain import Explained, Explanation, sizes_of
 
 
 class ExplainSpider(SiteSpider):
@@ -23,8 +22,8 @@ class ExplainSpider(SiteSpider):
     async def start(self) -> AsyncIterator[Request]:
         async with self.running():
             try:
-                crawl, page, outline = await opening.open_site(self.open(), follow=False)
-            except opening.Forbidden:
+                crawl, page, outline = await start.open_site(self.open(), follow=False)
+            except start.Forbidden:
                 self.result = Explanation(
                     page=self.job.site,
                     listable=False,
@@ -35,7 +34,7 @@ class ExplainSpider(SiteSpider):
                     warnings=self.summary.warnings,
                 )
                 return
-            if elsewhere := opening.canonical_elsewhere(crawl.site, outline):
+            if elsewhere := start.canonical_elsewhere(crawl.site, outline):
                 self.summary.warn(elsewhere)
             crawl.start_with(page, outline)
             if page.target.startswith(crawl.site.root):

@@ -13,21 +13,20 @@ from twisted.python.failure import Failure
 
 from sitemap_images import urls
 from sitemap_images.choose.listing import Listing
-from sitemap_images.crawling.items import PageItem
 from sitemap_images.crawling.messages import from_scrapy_response
-from sitemap_images.crawling.pipelines import SitemapPipeline
+from sitemap_images.crawling.pipelines import PageItem, SitemapPipeline
 from sitemap_images.crawling.spider import SiteSpider
-from sitemap_images.engine import opening, seeds, unlinked
+from sitemap_images.engine import seeds, start
 from sitemap_images.engine.choosing import SiteChooser
-from sitemap_images.engine.crawl import Crawl
-from sitemap_images.engine.resources import open_run
+from sitemap_images.engine.context import open_run
+from sitemap_images.engine.crawl import Crawl, why_unreached
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.pages import Entry
 from sitemap_images.model.reasons import Reason
-from sitemap_images.publish import export
-from sitemap_images.publish.files import Counts
+from sitemap_images.publish.folder import Counts
 from sitemap_images.publish.guards import Failures
 from sitemap_images.publish.publisher import Publisher
+from sitemap_images.reports import export
 from sitemap_images.sitemap import write
 from sitemap_images.store.spool import Spool
 
@@ -42,8 +41,8 @@ class ImagesSpider(SiteSpider):
     async def start(self) -> AsyncIterator[Request | PageItem]:
         """Items come last, as which page lists a picture is known only once the whole site is."""
         async with self.running():
-            crawl, page, outline = await opening.open_site(self.open())
-            if elsewhere := opening.canonical_elsewhere(crawl.site, outline):
+            crawl, page, outline = await start.open_site(self.open())
+            if elsewhere := start.canonical_elsewhere(crawl.site, outline):
                 raise Failed(elsewhere)
             self.open_publisher(crawl)
             await seeds.seed(crawl, page, seeds.Declared(crawl.context))
@@ -63,7 +62,7 @@ class ImagesSpider(SiteSpider):
         job = dataclasses.replace(self.job, state=None, workers=0)  # type: ignore[arg-type]
         with open_run(job, self.summary, self.web) as run:
             site = job.site_at(urls.origin(response.url + "/") + "/")
-            crawl = await opening.begin_crawl(run, site, follow=False)
+            crawl = await start.begin_crawl(run, site, follow=False)
             crawl.start_url = site.page(response.url) or response.url
             page, outline = await crawl.visitor.read(
                 crawl.visitor.begin(crawl.start_url, None), from_scrapy_response(response)
@@ -108,7 +107,7 @@ class ImagesSpider(SiteSpider):
         publisher = self.open_publisher(crawl)
         # Older rules listed links that act, and only a page's markup may show them to be such.
         may_ask = not publisher.history.baseline.is_upgrade
-        self.summary.page_reasons.update(await unlinked.reasons(crawl, publisher.unreached(), may_ask=may_ask))
+        self.summary.page_reasons.update(await why_unreached(crawl, publisher.unreached(), may_ask=may_ask))
         await publisher.publish(self, failures, in_robots, believes_all=crawl.context.last_good.believes_all)
         self.result = self.summary
 

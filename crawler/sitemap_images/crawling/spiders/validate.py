@@ -13,14 +13,14 @@ from sitemap_images.auditing.collect.downloads import AS_A_BROWSER, follow_as_go
 from sitemap_images.crawling.spider import SiteSpider
 from sitemap_images.engine.sitemaps import fetch_sitemap
 from sitemap_images.engine.tasks import for_each, window
-from sitemap_images.engine.visitor import page_request
+from sitemap_images.engine.visit import page_request
 from sitemap_images.model.errors import Failed, UsageError
-from sitemap_images.publish import export
-from sitemap_images.publish.spreadsheet import write_csv
 from sitemap_images.read.assets import FIRST_BYTES, probe
 from sitemap_images.read.directives import canonical
 from sitemap_images.read.document import Unreadable
 from sitemap_images.read.page import Reading
+from sitemap_images.reports import export
+from sitemap_images.reports.export import write_csv
 from sitemap_images.rules import actions
 from sitemap_images.site import Site
 from sitemap_images.sitemap.parse import BadSitemap, entries

@@ -1,1 +1,0 @@
-"""The downloader middlewares. Each owns the state of one rule."""

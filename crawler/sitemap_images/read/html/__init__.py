@@ -1,0 +1,1 @@
+"""The pictures, controls and headlines of the markup."""

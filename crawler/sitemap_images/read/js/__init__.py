@@ -1,0 +1,1 @@
+"""The pictures that scripts and their data name."""

@@ -1,0 +1,1 @@
+"""What is told of a run and of the last publishes."""
