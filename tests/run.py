@@ -44,7 +44,8 @@ def main():
     run("ruff", "format", "--check", "--quiet")
     run("mypy")
     run("lint-imports")
-    run("pytest", "--quiet", "--numprocesses", "auto", *sys.argv[1:])
+    processes = str((os.cpu_count() or 1) + 1)  # the tests spend much of their time waiting
+    run("pytest", "--quiet", "--numprocesses", processes, *sys.argv[1:])
 
 
 if __name__ == "__main__":

@@ -40,10 +40,10 @@ def test_a_page_that_takes_too_long_fails_alone(extractor, monkeypatch):
     async def warm_up_first():
         with closing(Readers(1, None, 1)) as readers:
             await readers.read(page("a"))
-            monkeypatch.setattr(readers, "SECONDS", 0.2)
+            monkeypatch.setattr("sitemap_images.workers.readers.SECONDS", 0.2)
             with pytest.raises(Unreadable, match="reading it takes over"):
                 await readers.read(page("xpath"))
-            monkeypatch.setattr(readers, "SECONDS", 30)
+            monkeypatch.setattr("sitemap_images.workers.readers.SECONDS", 30)
             return await readers.read(page("b"))
 
     assert records.facts(asyncio.run(warm_up_first())).pictures

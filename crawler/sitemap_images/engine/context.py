@@ -32,11 +32,11 @@ class Web(Protocol):
     async def fetch(self, request: Request) -> Response:
         """The response, be it an error or a redirect. Raises FetchError."""
 
-    async def follow(self, request: Request) -> Response:
+    async def follow(self, request: Request, first: Response | None = None) -> Response:
         """The response at the end of any redirects."""
         site = self.robots.site
         # A staging site may send us to its public address.
-        return await fetching.follow(self.fetch, request, site.crawled if site else str)
+        return await fetching.follow(self.fetch, request, site.crawled if site else str, first)
 
     async def enter(self, site: Site) -> None:
         """From now on, apply the rules that depend on the site."""

@@ -14,6 +14,7 @@ from sitemap_images import urls
 from sitemap_images.engine import last_good
 from sitemap_images.engine.context import Context, Run, Web
 from sitemap_images.engine.frontier.queue import Frontier
+from sitemap_images.engine.tasks import Early
 from sitemap_images.model.errors import Failed
 from sitemap_images.model.pages import Asset
 from sitemap_images.records import zstd
@@ -35,10 +36,12 @@ class Denied(Failed):
     """The site answered with an error that does not pass by itself, such as 403."""
 
 
-async def fetch_sitemap(web: Web, url: str) -> bytes:
+async def fetch_sitemap(web: Web, url: str, early: Early | None = None) -> bytes:
     """For `sitemap.walk`."""
+    request = Request(url, limit=MAX_UNPACKED_BYTES)
     try:
-        response = await web.follow(Request(url, limit=MAX_UNPACKED_BYTES))
+        first = await early.take((_KIND, url), partial(web.fetch, request)) if early else None
+        response = await web.follow(request, first)
     except FetchError as error:
         raise (Absent if isinstance(error, Blocked) else Failed)(f"It could not be had: {error}.") from None
     if response.ok:
@@ -50,7 +53,7 @@ async def fetch_sitemap(web: Web, url: str) -> bytes:
 
 
 def fetch_early(run: Run, origin: str) -> None:
-    """Ask for the site's first sitemap beside its start page."""
+    """Ask for the site's first sitemap beside its start page. A redirect waits until the site is known."""
     named = run.web.robots.rules[origin].sitemaps
     url = urls.resolve(origin + "/", named[0] if named else "/sitemap.xml")
     if (
@@ -59,7 +62,7 @@ def fetch_early(run: Run, origin: str) -> None:
         and not actions.may_act(url)
         and not is_ours(url.rpartition("/")[2], run.job.name)
     ):
-        run.early.begin((_KIND, url), partial(fetch_sitemap, run.web, url))
+        run.early.begin((_KIND, url), partial(run.web.fetch, Request(url, limit=MAX_UNPACKED_BYTES)))
 
 
 class Sitemaps:
@@ -72,7 +75,7 @@ class Sitemaps:
         stored = self._state.asset(_KIND, url)
         copy = zstd.decompress(stored.record) if stored and stored.record else b""
         try:
-            data = await self._early.take((_KIND, url), partial(fetch_sitemap, self._web, url))
+            data = await fetch_sitemap(self._web, url, self._early)
         except Absent:
             if copy:
                 self._keep(url, b"")

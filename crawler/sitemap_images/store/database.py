@@ -96,7 +96,11 @@ def _make_and_lock(path: Path, stack: ExitStack) -> None:
 def _format(db: sqlite3.Connection, path: Path | None) -> int:
     [application] = db.execute("PRAGMA application_id").fetchone()
     [version] = db.execute("PRAGMA user_version").fetchone()
-    if application != APPLICATION_ID and db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+    try:
+        [tables] = db.execute("SELECT count(*) FROM sqlite_master").fetchone()
+    except UnicodeDecodeError:  # of SQLite's own message, which quotes the damage
+        raise sqlite3.DatabaseError("its schema is malformed") from None
+    if application != APPLICATION_ID and tables:
         raise Failed(f"{path} is another program's database. Name another file with --state.")
     if version > len(MIGRATIONS):
         raise Failed(
