@@ -172,8 +172,10 @@ def _words(text: str) -> str:
 def _asks_for_more(label: str) -> bool:
     if _MORE_UNSPACED.search(label):
         return True
-    is_short = label.count(" ") < _MAX_WORDS
-    return is_short and bool(_MORE.search(label) and (_SHOW.search(label) or _THINGS.search(label)))
+    if label.count(" ") >= _MAX_WORDS or not (more := _MORE.search(label)):
+        return False
+    # "More photos" asks for them, and "A free product - all" is the name of one.
+    return bool(_SHOW.search(label) or _THINGS.search(label, more.end()) or _THINGS.match(label))
 
 
 def _marks(element: Element) -> str:
@@ -192,6 +194,9 @@ def _loads_more(element: Element) -> bool:
         text = etree.tostring(element, method="text", encoding="unicode", with_tail=False)
     text = text.strip() or element.get("value", "")
     if len(text) > MAX_LABEL or not _is_load_more(text, element.get("aria-label", ""), _marks(element)):
+        return False
+    row = " ".join(f"{_marks(each)} {' '.join(each.keys())}" for each in (element, *islice(element.iterancestors(), 2)))
+    if "filt" in row.lower():  # its "Show all" undoes a choice
         return False
     submits = element.tag == "button" and element.get("type") != "button" and is_inside(element, "form")
     return not (submits or element.get("aria-expanded") or is_inside(element, "nav", "header", "footer"))
