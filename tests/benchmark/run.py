@@ -43,9 +43,11 @@ def shown(options):
 class Benchmark:
     """Each name in ROWS is a method."""
 
-    def __init__(self, sites, work, other, scale):
+    def __init__(self, sites, work, other, scale, platforms):
         self.sites, self.work, self.scale, self.url = sites, work, scale, sites.url
+        self._platforms = platforms
         self.out, self.state = work / "out", work / "state.db"
+        self._places = ["--out", self.out, "--state", self.state]
         self.sitemap = self.out / "sitemap-images.xml"
         self.releases = {"sitemap-images": sys.executable}
         if other:
@@ -86,12 +88,34 @@ class Benchmark:
 
     def slow(self):
         folder = self._shop(5_000)
-        with self.sites.serving_slowly(folder):
+        with self.sites.serving_slowly(folder, 0.1):
             contenders = {"sitemap-images": self._ours, "spider-rs, parsing": partial(self._spider_rs, "parse")}
             title = f"The {self._size(5_000):,}-page shop at 100 ms an answer; {shown(OPTIONS)}"
             ours = self._compare(title, contenders, scores.shop, folder)["sitemap-images"]
         limit = json.loads(ours.output)["requests"] * 0.1 / CONCURRENCY
         print(f"\nThat is {limit / ours.seconds:.0%} of the limit that a concurrency of {CONCURRENCY} sets.")
+
+    def trips(self):
+        def start(python):
+            return timed([python, "-m", "sitemap_images", "crawl", self.url, "--json", *self._places], cwd=self.work)
+
+        folder, results = self.sites.shop(20), []
+        for seconds in (0, 0.4):
+            with self.sites.serving_slowly(folder, seconds):
+                contenders = {name: partial(start, python) for name, python in self.releases.items()}
+                results.append(self._compare(f"20 pages at {seconds} s an answer", contenders, scores.shop, folder))
+        for name in self.releases:
+            print(f"\n{name}: {(results[1][name].seconds - results[0][name].seconds) / 0.4:.0f} round trips")
+
+    def platforms(self):
+        for url in self._platforms:
+            self.url = url
+            line = [sys.executable, "-m", "sitemap_images", "crawl", self.url, "--json", *self._places]
+            contenders = {
+                "sitemap-images": partial(timed, [*line, "--image-host", "127.0.0.1"], cwd=self.work),
+                "spider-rs, parsing": partial(self._spider_rs, "parse", most=100),
+            }
+            self._compare(f"{self.url}, with default options", contenders, scores.count, None)
 
     def nightly(self):
         pages = self._size(10_000)
@@ -151,7 +175,7 @@ class Benchmark:
 
         size = self._size(25_000_000)
         with self.sites.serving(self.sites.large_pages(12, size)):
-            line = ["-m", "sitemap_images", "crawl", self.url, "--out", self.out, "--state", self.state, "--quiet"]
+            line = ["-m", "sitemap_images", "crawl", self.url, *self._places, "--quiet"]
             contenders = {
                 name: partial(timed, [python, *line], cwd=self.work) for name, python in self.releases.items()
             }
@@ -194,7 +218,7 @@ class Benchmark:
             file.unlink()
 
     def _ours(self, *options, python=sys.executable, command="crawl", path=""):
-        line = [python, "-m", "sitemap_images", command, self.url + path, "--out", self.out, "--state", self.state]
+        line = [python, "-m", "sitemap_images", command, self.url + path, *self._places]
         return timed([*line, "--json", *OPTIONS, *options], cwd=self.work)
 
     def _each_release(self, *options):
@@ -212,9 +236,9 @@ class Benchmark:
         library = [sys.executable, "-c", f"import sitemap_images; sitemap_images.crawl({self.url!r}, **{options})"]
         return {"`scrapy crawl`": partial(timed, spider, cwd=HERE), "the library": partial(timed, library)}
 
-    def _spider_rs(self, handler):
+    def _spider_rs(self, handler, most=None):
         environment = os.environ | {"NODE_PATH": str(self.sites.node_modules())}
-        return timed(["node", HERE / "spider_rs.cjs", self.url, self.sitemap, handler], env=environment)
+        return timed(["node", HERE / "spider_rs.cjs", self.url, self.sitemap, handler], most, env=environment)
 
     def _peers(self, pattern):
         return {
@@ -248,6 +272,8 @@ ROWS = [
     "small",
     "reading",
     "slow",
+    "trips",
+    "platforms",
     "nightly",
     "interfaces",
     "features",
@@ -265,6 +291,7 @@ def main():
     parser.add_argument("--cache", type=Path, help="keep the sites and npm's packages in this folder")
     parser.add_argument("--saved-pages", type=Path, help="the folder of the repositories that saved_pages.py names")
     parser.add_argument("--other", type=Path, metavar="PYTHON", help="also time the release that this one has")
+    parser.add_argument("--platform", action="append", default=[], metavar="URL", help="a real site on loopback")
     parser.add_argument("--scale", type=float, default=1, help="multiply the size of each site by this")
     parser.add_argument("--port", type=int, default=8650)
     args = parser.parse_args()
@@ -283,7 +310,10 @@ def main():
             began = time.monotonic()
             with tempfile.TemporaryDirectory(dir=temporary) as work:
                 try:
-                    getattr(Benchmark(sites, Path(work), args.other and args.other.absolute(), args.scale), row)()
+                    getattr(
+                        Benchmark(sites, Path(work), args.other and args.other.absolute(), args.scale, args.platform),
+                        row,
+                    )()
                 except RuntimeError as error:
                     failed = True
                     print(f"\n{row}: {error}")

@@ -89,8 +89,8 @@ class Sites:
             GENERATED.format(folder=folder, shop=pixels.SHOP) if (folder / "www").is_dir() else f"root {folder};"
         )
 
-    def serving_slowly(self, folder):
-        return self._running([sys.executable, __file__, folder / "www", str(self.port)])
+    def serving_slowly(self, folder, seconds):
+        return self._running([sys.executable, __file__, folder / "www", str(self.port), str(seconds)])
 
     def serving_tree(self, digits):
         links = "".join(f'<a href="/${{n}}{n}">{n}</a>' for n in range(10))
@@ -132,7 +132,7 @@ class Sites:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
-async def answer_slowly(www, port):
+async def answer_slowly(www, port, seconds):
     async def talk(reader, writer):
         with suppress(asyncio.IncompleteReadError, ConnectionError):
             await answer_all(reader, writer)
@@ -151,11 +151,11 @@ async def answer_slowly(www, port):
                 status, body = f"200 OK\r\nContent-Encoding: gzip\r\nContent-Type: text/{kind}", file.read_bytes()
             else:
                 status, body = "404 Not Found", b""
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(seconds)
             writer.write(f"HTTP/1.1 {status}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
 
     await (await asyncio.start_server(talk, "127.0.0.1", port, backlog=1024)).serve_forever()
 
 
 if __name__ == "__main__":
-    asyncio.run(answer_slowly(Path(sys.argv[1]), int(sys.argv[2])))
+    asyncio.run(answer_slowly(Path(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3])))

@@ -23,7 +23,8 @@ class Timed(NamedTuple):
     found: str = ""
 
 
-def timed(line, **options):
+def timed(line, most=None, **options):
+    """After `most` seconds, the process is stopped."""
     peak, ended = [0], threading.Event()
 
     def watch():
@@ -34,10 +35,14 @@ def timed(line, **options):
     began, cpu = time.perf_counter(), _cpu_of_ended()
     process = psutil.Popen(list(map(str, line)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
     threading.Thread(target=watch).start()
-    output, errors = process.communicate()
+    try:
+        output, errors = process.communicate(timeout=most)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        output, errors = process.communicate()
     seconds = time.perf_counter() - began
     ended.set()
-    if process.returncode:
+    if process.returncode and not (most and seconds >= most):
         raise RuntimeError(f"{' '.join(map(str, line))} failed:\n{output[-2_000:]}{errors[-2_000:]}")
     return Timed(seconds, _cpu_of_ended() - cpu, max(peak) / 1e6, output, errors)
 

@@ -1,12 +1,14 @@
 import random
 
+import pytest
+
 from servers import Answer
 
 
-def test_teasers_and_banners_that_are_drawn_at_random_settle(site, crawl, clock):
-    chance = random.Random(1)
-
+@pytest.mark.parametrize("seed", range(2))
+def test_teasers_and_banners_that_are_drawn_at_random_settle(site, crawl, clock, seed):
     def page(request):
+        chance = random.Random(f"{seed} {len(nights)} {request.path}")
         drawn = chance.sample(range(20), 2)
         box = "".join(f'<a href="/p/{n}"><img src="/small/{n}.jpg" alt="Tea {n}" width="150"></a>' for n in drawn)
         box = f'<div>{box}<img src="/offers/{chance.randrange(3)}.jpg" width="468"></div>'

@@ -73,11 +73,11 @@ class Rotation:
     def gather(self, pages: Pages, listed_as: Callable[[str], str]) -> None:
         """Find the drawn pictures that no page keeps. `pages` gives the listable pages with their pictures."""
         drawn = {url: {key(url)} for url in self.memory.pool}  # each with what would show that a page keeps it
-        for _, pictures in pages():
+        for url, pictures in pages():
             for picture in filter(self.is_drawn, pictures):
                 if picture.may_count:
                     best = picture.sightings[0].url
-                    drawn.setdefault(best, set()).update(_traits(picture, picture.link and listed_as(picture.link)))
+                    drawn.setdefault(best, set()).update(_traits(picture, listed_as(picture.link or url)))
                     self.memory.pool[best] = picture.slot, self._now
         unmatched = set[str]().union(*drawn.values())
         for url, pictures in pages():
