@@ -68,7 +68,9 @@ class Rotation:
 
     def is_drawn(self, picture: Picture) -> bool:
         """A page's own picture may stand in such a slot too, but it never comes or goes."""
-        return picture.slot in self.slots and (bool(picture.link) or _mark(picture.sightings[0].url) in self._moved)
+        if not picture.slots or not self.slots.issuperset(picture.slots):
+            return False
+        return bool(picture.link) or _mark(picture.sightings[0].url) in self._moved
 
     def gather(self, pages: Pages, listed_as: Callable[[str], str]) -> None:
         """Find the drawn pictures that no page keeps. `pages` gives the listable pages with their pictures."""
@@ -77,8 +79,9 @@ class Rotation:
             for picture in filter(self.is_drawn, pictures):
                 if picture.may_count:
                     best = picture.sightings[0].url
-                    drawn.setdefault(best, set()).update(_traits(picture, listed_as(picture.link or url)))
-                    self.memory.pool[best] = picture.slot, self._now
+                    target = picture.link or (url if picture.alt else "")  # a page's teaser for itself has no link
+                    drawn.setdefault(best, set()).update(_traits(picture, target and listed_as(target)))
+                    self.memory.pool[best] = picture.slots[0], self._now
         unmatched = set[str]().union(*drawn.values())
         for url, pictures in pages():
             for picture in pictures:
@@ -91,7 +94,7 @@ class Rotation:
 
     def take_for(self, pictures: list[Picture]) -> list[Picture]:
         """What a page lists for the slots that it is the first to have."""
-        slots = {picture.slot for picture in pictures} & self._unplaced.keys()
+        slots = {slot for picture in pictures for slot in picture.slots} & self._unplaced.keys()
         found = [url for slot in sorted(slots) for url in self._unplaced.pop(slot)]
         return [Picture([Sighting(url, Source.SRC)], is_shown=True) for url in found]
 
@@ -112,8 +115,8 @@ def _traits(picture: Picture, page: str) -> Iterator[str]:
 def _by_slot(pictures: list[Picture]) -> dict[int, set[int]]:
     found = defaultdict(set)
     for picture in pictures:
-        if picture.slot and picture.may_count:
-            found[picture.slot].add(_mark(picture.sightings[0].url))
+        for slot in picture.slots if picture.may_count else ():
+            found[slot].add(_mark(picture.sightings[0].url))
     return found
 
 

@@ -75,7 +75,7 @@ class Picture(Struct, array_like=True, omit_defaults=True, gc=False):
     alt: str = ""
     link: str = ""  # the page that it leads to, if it is only a teaser here
     standing: int = 0  # how much the page treats it as its own: see `Occurrence.standing`
-    slot: int = 0  # its place in the template; 0 if it has none, or several
+    slots: tuple[int, ...] = ()  # its places in the template; none if the page also offers it otherwise
     tags: list[Tag] = []  # of every `img` that shows it; audits only
 
     @property

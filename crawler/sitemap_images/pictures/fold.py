@@ -173,7 +173,8 @@ def picture(group: list[Occurrence]) -> Picture:
     sightings = _vouched(_ranked(group))
     if len(group) == 1 and not (only := group[0]).links and len(sightings) == 1:  # as most are
         found = Picture(sightings, None if only.is_named else only.reason, not only.is_named, only.width, only.height)
-        found.sign, found.alt, found.link, found.slot = only.sign, only.alt[:MAX_ALT], only.link, only.slot
+        found.sign, found.alt, found.link = only.sign, only.alt[:MAX_ALT], only.link
+        found.slots = (only.slot,) if only.slot else ()
         found.standing, found.tags = only.standing, [only.tag] if only.tag else []
         return found
     found = Picture(sightings, standing=sum(each.standing for each in group))
@@ -185,7 +186,8 @@ def picture(group: list[Occurrence]) -> Picture:
     found.is_shown = True
     found.alt = next((each.alt for each in good if each.alt), "")[:MAX_ALT]
     found.link = good[0].link if not is_offered and all(each.link for each in good) else ""
-    found.slot = good[0].slot if not is_offered and all(each.slot == good[0].slot for each in good) else 0
+    slots = {each.slot for each in good}
+    found.slots = () if is_offered or 0 in slots else tuple(sorted(slots))
     if not is_offered and not _is_larger_than_shown(sightings[0], group):
         found.reason = good[0].reason
         found.width, found.height = _largest(each.width for each in good), _largest(each.height for each in good)

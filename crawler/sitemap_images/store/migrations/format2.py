@@ -33,4 +33,4 @@ def _picture(
     for sighting in sightings:
         if sighting[2:] and sighting[2] >= _RANKS_FROM:
             sighting[2] = 0
-    return [sightings, reason, True, None, None, None, alt, link, standing, 0, tags or ([tag] if tag else [])]
+    return [sightings, reason, True, None, None, None, alt, link, standing, [], tags or ([tag] if tag else [])]
