@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from sitemap_images.options.declared import OPTIONS
-from sitemap_images.options.option import ALL, flag
+from sitemap_images.options.declared import OPTIONS, by_heading
+from sitemap_images.options.option import flag
 
 PAGE = Path(__file__).parents[1] / "docs" / "options.md"
 HEAD = """# Options
@@ -16,18 +16,17 @@ HEAD = """# Options
 For shell completion, put `eval "$(sitemap-images completion bash)"` in your shell's start-up file; zsh and fish
 work alike.
 
-| Option | Does | Commands |
-|---|---|---|
+Each command's `--help` lists those that it takes.
+
 """
 
 
 def text():
-    rows = []
-    for name, option in OPTIONS.items():
-        commands = "all" if option.commands == ALL else ", ".join(option.commands)
-        cells = f"`{flag(name)} {option.metavar}".strip() + "`", option.described.replace("<", "&lt;"), commands
-        rows.append(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |\n")
-    return HEAD + "".join(rows)
+    blocks = []
+    for heading, names in by_heading().items():
+        lines = [f"- `{f'{flag(name)} {OPTIONS[name].metavar}'.strip()}`: {OPTIONS[name].described}" for name in names]
+        blocks.append(f"## {heading}\n\n" + "\n".join(lines).replace("<", "&lt;") + "\n")
+    return HEAD + "\n".join(blocks)
 
 
 if __name__ == "__main__":

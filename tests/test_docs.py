@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 
 import options_page
+from search_console_mock import SearchConsole
+from servers import Answer
+from sitemap_images import Reason, Source
 from sitemap_images.options import job_files
 from sitemap_images.options.job import OPTIONS, flag
 
@@ -20,12 +23,18 @@ BLOCKS = {
     for page in PAGES
     for number, (language, code) in enumerate(re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.M | re.S))
     if re.search(r"^(\.venv/bin/)?(sitemap-images|scrapy|import sitemap_images)\b", code, re.M)
-    and "--cluster" not in code
 }
 
 
 @pytest.fixture
-def run(site, tmp_path):
+def google(site, tmp_path):
+    with SearchConsole(tmp_path) as mock:
+        mock.properties[site.url()] = "siteFullUser"
+        yield mock
+
+
+@pytest.fixture
+def run(site, google, tmp_path):
     def local(text):
         return re.sub(r"https://(\w+\.)?example\.com", site.origin, text)
 
@@ -39,11 +48,24 @@ def run(site, tmp_path):
     site.routes["/wp-sitemap.xml"] = site.routes["/sitemap.xml"]
     shutil.copy(example / "sitemap.xml", tmp_path)
 
+    def go_live(code):
+        """The steps that the guide leaves to its reader."""
+        site.routes["/sitemap-images.xml"] = lambda _: Answer(next(tmp_path.rglob("sitemap-images.xml")).read_bytes())
+        site.routes["/maps/sitemap.xml"] = lambda _: Answer((tmp_path / "sitemaps/blog/sitemap.xml").read_bytes())
+        lines = [f"Sitemap: {site.url(path)}" for path in ("/sitemap-images.xml", "/maps/sitemap.xml")]
+        site.page("/robots.txt", "\n".join(lines))
+        if code.startswith("sitemap-images status"):
+            return f"sitemap-images crawl {site.url()} --out www\n{code}"
+        return code
+
     def run_block(language, code):
+        if "sitemap-images status" in code:
+            code = go_live(local(code))
+        code = code.replace("--search-console ", f"--search-console-url {google.url()} --search-console ")
         code = re.sub(r"(?m)^.*(pip install|playwright install|tests/run\.py).*\n", "", local(code))
         shell = ["bash", "-ec", code.replace(".venv/bin/", "")] if language == "sh" else [sys.executable, "-c", code]
-        path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-        return subprocess.run(shell, cwd=tmp_path, env=os.environ | path, capture_output=True, text=True, timeout=120)
+        env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        return subprocess.run(shell, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=120)
 
     return run_block
 
@@ -80,6 +102,11 @@ def test_the_readme_shows_what_its_command_prints(run):
     printed = run(*BLOCKS["README-0"]).stdout
     for start in ("Added", "Found in"):
         assert re.search(f"{start}.*", shown)[0] in printed
+
+
+def test_every_reason_and_source_is_in_the_reference():
+    for members, page in ((Reason, "reasons.md"), (Source, "files.md")):
+        assert [each for each in members if f"`{each}`" not in (ROOT / "docs" / page).read_text()] == []
 
 
 def test_the_option_reference_is_current():
