@@ -29,6 +29,7 @@ def picture(format="JPEG", size=(400, 300), *, xmp=None, iptc=None, **options):
     """No two are the same file."""
     number = next(_SERIAL)
     image = Image.new("RGB", size, (number * 37 % 256, number * 11 % 251, 140))
+    image.paste((10, 10, 10), (size[0] // 2, size[1] // 2, *size))  # or it would pass for a plain background
     image.paste((250, 250, 250), (0, 0, 4 + number % 40, 4 + number // 40 % 40))
     if xmp and format == "PNG":
         options["pnginfo"] = PngImagePlugin.PngInfo()

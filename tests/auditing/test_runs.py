@@ -55,6 +55,16 @@ def test_a_stalled_image_is_a_finding(site, audit):
     assert "--timeout" in audit(timeout=1).findings["broken", "/stalled.jpg"]["detail"]
 
 
+def test_what_keep_lists_is_audited_as_a_page_or_a_picture(site, serve, audit):
+    swatch = serve("/swatch.jpg", picture(size=(40, 40)))
+    site.page("/", f'<a href="/lost">A play</a><img src="{swatch}" width="40" height="40" alt="Celadon glaze">')
+    site.page("/lost", f"<title>Not Found</title><h1>Not Found</h1>{img(serve('/stage.jpg'))}")
+    judged = audit()
+    assert (judged.data["image_count"], ("broken-link", "/lost") in judged.found) == (0, True)
+    kept = audit(keep=["^/lost", "swatch"])
+    assert (kept.data["image_count"], ("broken-link", "/lost") in kept.found) == (2, False)
+
+
 def test_a_bot_challenge_says_nothing_about_the_image(site, serve, audit):
     site.page("/", img(serve("/owl.jpg", status=403, headers={"cf-mitigated": "challenge"})))
     assert audit().found == {("unchecked", "/owl.jpg")}

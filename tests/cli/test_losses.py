@@ -24,8 +24,12 @@ def test_a_loss_is_told_under_quiet_and_is_found_days_later(site, shop, night, a
     tuesday = night()
     assert (tuesday.exit_code, "12 of 72 pictures left the sitemap: 12 noindex" in tuesday.stderr) == (0, True)
     assert night().output == night().output == ""
-    assert "No page and no picture" in ask("changes", site.url()).stdout
-    assert "its page: noindex" in ask("changes", site.url(), "--since", "7d").stdout
+    assert "--since 7d` names them" in tuesday.stderr
+    last = ask("changes", site.url()).stdout
+    assert ("No page and no picture" in last, "add --since 7d" in last) == (True, True)
+    told = ask("changes", site.url(), "--since", "7d").stdout
+    assert ("its page: noindex" in told, told.count("none added or removed")) == (True, 1)
+    assert "the whole page is left out" in ask("explain", site.url("/p0.jpg")).stdout
     week = ask("changes", site.url(), "--since", "7d", "--json").data["publishes"]
     assert [len(each["pictures_removed"]) for each in week] == [0, 0, 12, 0]
     assert len(ask("changes", site.url(), "--since", "36h", "--json").data["publishes"]) == 2
@@ -42,6 +46,7 @@ def test_a_few_pictures_go_in_silence_but_not_one_that_we_judged(site, shop, nig
     site.page("/p1", '<img src="/p1.jpg" width="30" height="30"><img src="/other.jpg">')
     assert "now left out by our judgement: 1 picture (1 icon or pixel)" in night().stderr
     assert "the image: icon or pixel" in ask("changes", site.url()).stdout
+    assert "--keep overrules" in ask("explain", site.url("/p1.jpg")).stdout
 
 
 def test_a_wrong_since_is_named(site, ask):

@@ -105,7 +105,7 @@ class Auditor:
             as_entry = self.page_checks.as_entry(page, in_sitemap=page.url in self.sitemaps.pages)
             self._loose_faults += [(fault, "") for fault in as_entry]
             faults = [*self.page_checks.of(decided), *self.sitemaps.stale(decided, self.survey.key)]
-            if page.reason:
+            if self.crawl.scope.why_no_page(page):
                 self._loose_faults += [(fault, published) for fault in faults]
             else:
                 yield decided, faults

@@ -116,7 +116,8 @@ class Chooser:
         if self.job.keep and choice.reason not in (Reason.SELECTOR, Reason.EXCLUDED):
             kept = [each for each in picture.sightings if self.is_kept(each.url) and not self._why_not_at_all(each)]
             if kept:
-                return Choice(picture, list({each.url: each for each in [*choice.listed, *kept]}.values()))
+                listed = {each.url: each for each in [*choice.listed, *kept]}
+                return Choice(picture, list(listed.values()), is_kept=True)
         return choice
 
     def _best(self, picture: Picture) -> Choice:

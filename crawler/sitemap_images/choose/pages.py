@@ -52,9 +52,14 @@ class Scope:
             return Reason.ACTION
         return Reason.EXCLUDED if self._is_excluded(url) else None
 
+    def why_no_page(self, page: Page) -> Reason | None:
+        """What its answer says against it, unless that is a judgement which --keep overrules."""
+        is_overruled = page.reason is Reason.SOFT_404 and self.is_kept(page.url) and not page.target
+        return None if is_overruled else page.reason
+
     def why_not_list(self, page: Page) -> Reason | None:
-        if page.reason and not (page.reason is Reason.SOFT_404 and self.is_kept(page.url) and not page.target):
-            return page.reason
+        if reason := self.why_no_page(page):
+            return reason
         if not self.robots().allows(self.site.ruled(page.url), GOOGLEBOT):
             return Reason.GOOGLEBOT
         if not self.job.ignore_noindex:

@@ -51,6 +51,8 @@ def _of_job(stored: StoredJob, since: float | None) -> Told:
     if since is not None and since < time.time() - KEPT_DAYS * 86_400:
         lines.append(f"Changes are kept for {KEPT_DAYS} days.")
     lines.append("\n\n".join(text for text, _ in told) or f"Nothing was published since {moment(last.time)}.")
+    if since is None and output.earlier:
+        lines.append("\nFor earlier publishes, add --since 7d, or a date.")
     data = told[0][1] if since is None else {"publishes": [each for _, each in told]}
     return "\n".join(lines), {"site": last.address, "sitemap": str(stored.sitemap)} | data
 
@@ -68,5 +70,7 @@ def _of_publish(db: sqlite3.Connection, output: Output, publish: Publish | Earli
     )
     if is_last or changed != Changes():
         text += f"\n\n{describe_changes(changed)}"
+    elif not publish.is_first:
+        text += "; none added or removed"
     counts = {"first": publish.is_first, "pages": publish.pages, "pictures": publish.pictures}
     return text, {"published": moment(publish.time), **counts, **msgspec.to_builtins(changed)}

@@ -148,3 +148,4 @@ class Choice(Struct, gc=False):
     evidence: str = ""  # for the reason
     folded: tuple[tuple[Sighting, str], ...] = ()  # the pictures that turned out to be sizes of it, with the evidence
     is_borrowed: bool = False  # from a duplicate of the page, or from an external script
+    is_kept: bool = False  # by --keep

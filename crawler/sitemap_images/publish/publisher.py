@@ -183,7 +183,7 @@ class Publisher:
         if self.output.publish and self.output.publish.rules != RULES:
             told += guards.loss_by_upgrade(counts.images, self.output.publish.images)
         for each in told:
-            self.summary.alert(f"{each} `sitemap-images changes` names them.")
+            self.summary.alert(f"{each} `sitemap-images changes ADDRESS --since 7d` names them.")
 
     def _export(self, writer: Writer) -> None:
         if self.job.export:

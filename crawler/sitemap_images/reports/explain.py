@@ -69,6 +69,7 @@ class ImageExplanation(Struct):
 
 
 MAX_USES = 1_000
+_OF_THE_PAGE = "that is why the whole page is left out"
 
 
 def from_last_publish(job: Job) -> Explanation | ImageExplanation | None:
@@ -152,7 +153,7 @@ class _View:
             seen = self._seen(picture)
             uses, listing, leaving = self._uses({key(each.url) for each in seen})
             if not uses and (reason := self._why_left_out(page)):
-                uses, leaving = [Use(page, seen[0].url, seen[0].source, reason)], 1
+                uses, leaving = [Use(page, seen[0].url, seen[0].source, reason, _OF_THE_PAGE)], 1
         # That another page lists it explains nothing, where none does.
         reasons = Counter(each.reason for each in uses if each.reason is not Reason.SITE_WIDE)
         return ImageExplanation(
@@ -226,7 +227,8 @@ class _View:
     def _removed(self, keys: set[int]) -> Iterator[Use]:
         for picture in keys:
             for page, image, reason in islice(changes.removals(self.db, self.output, picture), MAX_USES):
-                yield Use(page, image, None, reason)
+                went_with_its_page = changes.why_removed(self.db, self.output, page) is reason
+                yield Use(page, image, None, reason, _OF_THE_PAGE if went_with_its_page else "")
 
     def _search(self, image: str) -> tuple[str, Picture] | None:
         """The first page whose facts name an image, and the picture that it is a size of."""

@@ -39,7 +39,7 @@ class PageChecks:
 
     def of(self, decided: Decided) -> Iterator[Fault]:
         page, facts = decided.page, decided.facts
-        if page.reason:
+        if self.scope.why_no_page(page):
             return
         for link in sorted(self.bad_targets.keys() & facts.links):
             if link not in (facts.canonical, page.url):
@@ -63,7 +63,7 @@ class PageChecks:
                 return Fault(Kind.BROKEN_LINK, url, "Redirects in a loop")
             trail.append(page.target)
         way = " → ".join(map(self.site.published, trail[1:]))
-        if page and (problem := _problem(page)):
+        if page and (problem := self._problem(page)):
             return Fault(Kind.BROKEN_LINK, url, f"Redirects to {way}: {problem}" if way else problem)
         return Fault(Kind.REDIRECT_CHAIN, url, f"{len(trail) - 1} redirects: {way}") if len(trail) > 2 else None
 
@@ -72,7 +72,7 @@ class PageChecks:
             return "is on another site"
         if not (page := self.pages.get(url)):
             return "is blocked by robots.txt" if self.scope.why_not_fetch(url) is Reason.ROBOTS else ""
-        if problem := _problem(page):
+        if problem := self._problem(page):
             return f"fails: {problem}"
         if page.reason is Reason.REDIRECT:
             return f"redirects to {self.site.published(page.target)}"
@@ -81,18 +81,17 @@ class PageChecks:
             return f"is {reason.text}"
         return f"names {self.site.published(page.target)} as its own canonical" if page.target else ""
 
-
-def _problem(page: Page) -> str:
-    if page.reason is Reason.GONE:
-        return f"HTTP {page.status}"
-    if page.reason is Reason.SOFT_404:
-        return f"Says that there is no such page, with HTTP {page.status}"
-    if not page.failing_since or page.reason is Reason.TOO_BIG:
-        return ""
-    # An answer that turns us away, or that we merely doubt, says nothing against the link.
-    if page.detail.startswith("HTTP "):
-        return page.detail if _SERVER_ERROR(page.detail) else ""
-    return page.detail if page.reason is Reason.FAILED else ""
+    def _problem(self, page: Page) -> str:
+        if page.reason is Reason.GONE:
+            return f"HTTP {page.status}"
+        if self.scope.why_no_page(page) is Reason.SOFT_404:
+            return f"Says that there is no such page, with HTTP {page.status}"
+        if not page.failing_since or page.reason is Reason.TOO_BIG:
+            return ""
+        # An answer that turns us away, or that we merely doubt, says nothing against the link.
+        if page.detail.startswith("HTTP "):
+            return page.detail if _SERVER_ERROR(page.detail) else ""
+        return page.detail if page.reason is Reason.FAILED else ""
 
 
 class Previews:

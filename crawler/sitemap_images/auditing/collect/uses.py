@@ -215,7 +215,7 @@ class Collector:
             self.survey.logos.update(visit.appearance.logos)
             for whole, choice in found:
                 for use in _split_off_faulty(whole, self.files):
-                    use.junk = _why_no_picture(use, self.files[use.url])
+                    use.junk = None if choice.is_kept else _why_no_picture(use, self.files[use.url])
                     if use.junk and not use.loaded:
                         self._leave_out(choice, use.junk)
                         continue

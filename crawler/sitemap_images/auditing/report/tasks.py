@@ -262,7 +262,9 @@ class Planner:
             "missing under one name in several folders, as happens with a relative path": [
                 each for each in broken if names[basename(each.url)] >= _SEVERAL
             ],
-            "pages with a fault that most pages share": of_pages if len(of_pages) >= most_pages else [],
+            "among so many pages with this fault that a template may cause it": of_pages
+            if len(of_pages) >= most_pages
+            else [],
         }
 
     def _pages(self, findings: list[Finding]) -> set[str]:
