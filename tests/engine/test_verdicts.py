@@ -29,6 +29,15 @@ def test_an_unchanged_page_is_not_chosen_again(site, shop, crawl, chosen):
     assert len(chosen) < 100
 
 
+def test_a_measurement_concerns_only_the_pages_that_show_the_image(site, shop, crawl, chosen):
+    shop(300)
+    crawl()
+    chosen.clear()
+    site.page("/p1", '<img src="/p1.jpg"><img src="/new.jpg">')
+    assert crawl().listed["/p1"] == ["/p1.jpg", "/new.jpg"]
+    assert len(chosen) < 100
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_any_sequence_of_nights_gives_what_a_fresh_crawl_does(site, crawl, clock, tmp_path, seed):
     chance = random.Random(seed)

@@ -170,7 +170,7 @@ class Chooser:
     def _why_not(self, sighting: Sighting, picture: Picture) -> Verdict | None:
         if reason := self._why_not_at_all(sighting):
             return Verdict(reason, "")
-        self.evidence.passing += junk.has_an_expiry(sighting.url)
+        self.evidence.changes += junk.has_an_expiry(sighting.url)
         if junk.expires(sighting.url):
             return Verdict(Reason.EXPIRES, "")
         if sighting.url in self.probes:
@@ -246,7 +246,7 @@ class Chooser:
 
     def _probe(self, sighting: Sighting) -> Probe:
         url, name = sighting.url, sighting.guess
-        self.evidence.passing += 1
+        self.evidence.changes += 1
         is_relative = bool(name) and not urls.is_whole(name) and name not in self._proven
         if is_relative and url not in (tries := self._tries[name]):
             if len(tries) < MAX_TRIES:

@@ -19,9 +19,14 @@ _VARYING = re.compile(r"(?<=/)[^/]*?(?:\d|[-_][^/]*[-_])[^/]*")
 
 
 class _Sample:
-    def __init__(self) -> None:
+    def __init__(self, name: str, size: int) -> None:
+        self.name, self.size = name, size
         self.taken = self.waiting = 0
         self.faulty: set[str] = set()  # each makes the sample larger by its first size
+
+    @property
+    def is_full(self) -> bool:
+        return self.taken >= self.size * (1 + len(self.faulty))
 
 
 class Samples:
@@ -33,39 +38,54 @@ class Samples:
     def __init__(self, pages: int, evidence: Evidence) -> None:
         self._evidence = evidence
         self.wanted: dict[str, _Sample] = {}
-        self._samples: dict[tuple[str, str, bool], _Sample] = defaultdict(_Sample)
+        self._samples: dict[str, _Sample] = {}
         self._measured: dict[str, tuple[Probe, _Sample]] = {}
         self._budget = _BUDGET + int(pages * _BUDGET_SHARE)
 
     def measurement(self, url: str, *, has_sign: bool = False, spare: bool = True) -> Probe | None:
         """None if the sample may `spare` it, or past the budget. Raises Pending until the sample is measured."""
+        self._evidence.consulted.add(url)
         if url in self._measured:
             return self._measured[url][0]
-        folder, _, name = url.partition("?")[0].rpartition("/")
-        extension = name.rpartition(".")[2].lower()[:5] if "." in name else ""
-        sample = self._samples[_pattern(folder), extension, has_sign]
-        size = (_PHOTOS if extension in _PHOTO_FORMATS else _OTHERS) * (3 if has_sign else 1)
-        if url not in self.wanted and self._budget and (not spare or sample.taken < size * (1 + len(sample.faulty))):
+        sample = self._sample(url, has_sign)
+        self._evidence.consulted.add(sample.name)
+        if url not in self.wanted and self._budget and not (spare and sample.is_full):
             self._budget -= 1
             sample.taken += 1
             sample.waiting += 1
             self.wanted[url] = sample
-            self._evidence.note("to measure", url, has_sign, not self._budget)
+            self._note(url, sample, "wanted")
+            if not self._budget:
+                self._evidence.note("no more is measured")
         if sample.waiting or url in self.wanted:
             raise Pending
         return None
 
     def note_fault(self, url: str) -> None:
         """A measured image is not what the page made it seem, so more of its like are measured."""
-        if url in self._measured and url not in (faulty := self._measured[url][1].faulty):
-            faulty.add(url)
-            self._evidence.note("faulty", url)
+        if url in self._measured and url not in (sample := self._measured[url][1]).faulty:
+            sample.faulty.add(url)
+            self._note(url, sample, "faulty")
 
     def answer(self, url: str, probe: Probe) -> None:
         sample = self.wanted.pop(url)
         sample.waiting -= 1
         self._measured[url] = probe, sample
-        self._evidence.note("measured", url, probe)
+        self._note(url, sample, probe)
+
+    def _sample(self, url: str, has_sign: bool) -> _Sample:
+        folder, _, file = url.partition("?")[0].rpartition("/")
+        extension = file.rpartition(".")[2].lower()[:5] if "." in file else ""
+        name = f"{_pattern(folder)} {extension} {has_sign}"
+        if name not in self._samples:
+            size = (_PHOTOS if extension in _PHOTO_FORMATS else _OTHERS) * (3 if has_sign else 1)
+            self._samples[name] = _Sample(name, size)
+        return self._samples[name]
+
+    def _note(self, url: str, sample: _Sample, fact: object) -> None:
+        """To a page without this image, all that matters is whether the sample spares its own."""
+        self._evidence.note(url, fact, topic=url)
+        self._evidence.replace(sample.is_full, bool(sample.waiting), topic=sample.name)
 
 
 @lru_cache(maxsize=4_096)

@@ -19,7 +19,7 @@ from sitemap_images.engine.scripts import MAX_PICTURES_PER_SCRIPT, ScriptPicture
 from sitemap_images.engine.tasks import for_each, together, window
 from sitemap_images.model.facts import Facts, Picture, Proof
 from sitemap_images.model.limits import RULES
-from sitemap_images.model.pages import Decided, Page
+from sitemap_images.model.pages import Decided, Entry, Page
 from sitemap_images.model.reasons import Reason
 from sitemap_images.pictures import candidates, fold
 from sitemap_images.pictures.spellings import Spellings
@@ -41,7 +41,7 @@ class SiteChooser:
         scope, context = crawl.scope, crawl.context
         self.assets, self.scope, self.start_url, self.hidden_too = crawl.assets, scope, crawl.start_url, hidden_too
         self.state, self.summary, self.robots = context.state, context.summary, context.web.robots
-        self.measurer = crawl.measurer
+        self.measurer, self._readers = crawl.measurer, context.readers
         spellings, pages = self._learn()
         self.linked = Links(self.state.files(), filter(urls.is_image_file, self.state.with_facts()))
         self.chooser = Chooser(scope.job, scope.site, spellings, pages)
@@ -65,10 +65,11 @@ class SiteChooser:
 
     async def listing(self) -> Listing:
         """The whole site, ready to give its entries."""
+        self._readers.shrink()
         listing = Listing(self.scope.job, self.scope.site, Spool(self.state.db, "chosen"), self.summary)
         async for batch in self.batches():
             listing.add(batch)
-            self._cache.save((each.page.url, each.key, each.entry) for each in batch if each.key and each.entry)
+            self._cache.save(batch)
         listing.settle(self.scripts.unshared())
         self._warn_of_excludes()
         await self.measurer.check_hosts(listing.hosts)
@@ -162,19 +163,20 @@ class SiteChooser:
 
     async def _choose(self, batch: list[Decided]) -> bool:
         """Returns whether anything had to be found out."""
-        pending = []
+        pending, evidence = [], self.chooser.evidence
         for decided in batch:
-            evidence, key = self.chooser.evidence, self._key(decided)
-            if key and not self.state.fresh and (entry := self._cache.get(decided.page.url, key)):
-                decided.entry = entry
+            decided.entry = self._cached_entry(decided)
+            if decided.entry:
                 continue
-            decided.facts, before = self._facts(decided.page), (evidence.digest, evidence.passing)
+            decided.facts, before = self._facts(decided.page), evidence.changes
+            evidence.consulted.clear()
             if decided.reason and not (self.hidden_too and decided.reason.hides):
                 continue
             if not self._try(decided, own := await self._pictures(decided)):
                 pending.append((decided, own))
-            elif (evidence.digest, evidence.passing) == before:
-                decided.key = key
+            elif evidence.changes == before and self._may_cache(decided):
+                decided.topics = sorted(evidence.consulted)
+                decided.key = self._key(decided.page, decided.topics)
         has_asked = bool(pending)
         while pending:
             await self._find_out()
@@ -182,12 +184,18 @@ class SiteChooser:
         self.chooser.probes.clear()
         return has_asked
 
-    def _key(self, decided: Decided) -> int:
-        """Of all that a page's entry depends on; 0 if it is chosen anew each night."""
-        page = decided.page
-        if not self._is_cached or decided.reason or (self.duplicates and page.url in self.duplicates.of):
-            return 0
-        inputs = f"{self.chooser.evidence.digest} {page.declared} {page.noindex} {page.noimageindex}"
+    def _may_cache(self, decided: Decided) -> bool:
+        has_duplicates = self.duplicates and decided.page.url in self.duplicates.of
+        return self._is_cached and not decided.reason and not has_duplicates
+
+    def _cached_entry(self, decided: Decided) -> Entry | None:
+        if self.state.fresh or not self._may_cache(decided) or not (cached := self._cache.get(decided.page.url)):
+            return None
+        return cached.entry if cached.key == self._key(decided.page, cached.topics) else None
+
+    def _key(self, page: Page, topics: list[str]) -> int:
+        """Of all that a page's entry depends on."""
+        inputs = f"{self.chooser.evidence.digest(topics)} {page.declared} {page.noindex} {page.noimageindex}"
         return records.fingerprint(inputs.encode() + page.record)
 
     async def _pictures(self, decided: Decided) -> list[Picture]:

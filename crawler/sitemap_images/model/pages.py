@@ -1,6 +1,7 @@
 """What is kept of pages and files, and what is listed."""
 
 import time
+from collections import Counter
 
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
@@ -54,6 +55,7 @@ class Decided(Struct, gc=False):
     facts: Facts
     choices: list[Choice] = []  # for its own pictures, then for those of its duplicates and its scripts
     key: int = 0  # under which its entry holds on later nights; 0 if it does not
+    topics: list[str] = []  # of the evidence, that the key covers
     entry: "Entry | None" = None  # from an earlier night, in place of the facts and the choices
 
 
@@ -77,10 +79,25 @@ class Entry(Struct, array_like=True, gc=False):
 
 
 class Evidence:
-    def __init__(self) -> None:
-        self.digest = 0
-        self.passing = 0  # how often something was used that may be otherwise on the next night
+    """What the pages so far have taught the chooser. A page's entry holds for as long as this is the same.
 
-    def note(self, *fact: object) -> None:
+    A fact with a topic concerns only the pages that consult that topic.
+    """
+
+    def __init__(self) -> None:
+        self.consulted: set[str] = set()
+        self.changes = 0  # counts each note, and each use of something that may be otherwise on the next night
+        self._digests: Counter[str] = Counter()
+
+    def note(self, *fact: object, topic: str = "") -> None:
         """The order of the facts does not matter."""
-        self.digest += xxh3_64_intdigest(repr(fact).encode())
+        self._digests[topic] += xxh3_64_intdigest(repr(fact).encode())
+        self.changes += 1
+
+    def replace(self, *fact: object, topic: str) -> None:
+        """For a topic of which only the latest state matters."""
+        self._digests[topic] = 0
+        self.note(topic, *fact, topic=topic)
+
+    def digest(self, topics: list[str]) -> int:
+        return sum(self._digests[topic] for topic in ("", *topics))

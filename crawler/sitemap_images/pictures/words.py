@@ -28,9 +28,10 @@ class Words(Struct, frozen=True, gc=False):
     all: frozenset[str]
     plain: frozenset[str]  # those that say no size
     name: frozenset[str]  # of those, the file's own
+    counters: frozenset[str]  # of those, the short numbers
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=2_048)
 def words(key: str) -> Words:
     """The file is the first that the path or the query names, else the end of the path."""
     rest = key[key.find("/", 3) :]
@@ -43,16 +44,16 @@ def words(key: str) -> Words:
     in_name = frozenset(_WORDS(name))
     own = frozenset([word for word in in_name if not says_a_size(word)])
     others, plain = _around(around)
-    return Words(all=in_name | others, plain=own | plain, name=own)
+    return Words(all=in_name | others, plain=own | plain, name=own, counters=frozenset(filter(_COUNTER, own)))
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=1_024)
 def _around(text: str) -> tuple[frozenset[str], frozenset[str]]:
     found = _WORDS(text)
     return frozenset("/" + word for word in found), frozenset("/" + word for word in found if not says_a_size(word))
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=4_096)
 def says_a_size(word: str) -> bool:
     word = word.lstrip("/").lower()
     return word in WIDTHS or word in _UNITS or bool(_MEASURE(word))
@@ -60,8 +61,7 @@ def says_a_size(word: str) -> bool:
 
 def are_counted(one: Words, other: Words) -> bool:
     """As `slide-1.jpg` and `slide-2.jpg` are."""
-    pairs = (one.name, other.name), (other.name, one.name)
-    return all(any(map(_COUNTER, own - opposite)) for own, opposite in pairs)
+    return not (one.counters <= other.name or other.counters <= one.name)
 
 
 def spelled(found: frozenset[str]) -> str:

@@ -2,10 +2,11 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from msgspec import msgpack
 
-from sitemap_images.model.pages import Entry
+from sitemap_images.model.pages import Decided, Entry
 from sitemap_images.records import zstd
 
 _encode, _decode = msgpack.Encoder().encode, msgpack.Decoder(Entry).decode
@@ -31,17 +32,28 @@ class Spool:
         return (_decode(entry) for (entry,) in self.db.execute(f"SELECT entry FROM {self.table} ORDER BY url"))
 
 
+class Cached(NamedTuple):
+    key: int
+    topics: list[str]
+    entry: Entry
+
+
+_decode_cached = msgpack.Decoder(Cached).decode
+
+
 class VerdictCache:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db, self._compressor = db, zstd.ZstdCompressor(level=1)
 
-    def get(self, url: str, key: int) -> Entry | None:
-        row = self._db.execute("SELECT entry FROM verdicts WHERE url = ? AND key = ?", (url, key)).fetchone()
-        return _decode(zstd.decompress(row[0])) if row else None
+    def get(self, url: str) -> Cached | None:
+        row = self._db.execute("SELECT record FROM verdicts WHERE url = ?", (url,)).fetchone()
+        return _decode_cached(zstd.decompress(row[0])) if row else None
 
-    def save(self, verdicts: Iterable[tuple[str, int, Entry]]) -> None:
-        rows = ((url, key, self._packed(entry)) for url, key, entry in verdicts)
-        self._db.executemany("REPLACE INTO verdicts VALUES (?, ?, ?)", rows)
+    def save(self, batch: list[Decided]) -> None:
+        chosen = [
+            (each.page.url, Cached(each.key, each.topics, each.entry)) for each in batch if each.key and each.entry
+        ]
+        self._db.executemany("REPLACE INTO verdicts VALUES (?, ?)", [(url, self._packed(each)) for url, each in chosen])
 
-    def _packed(self, entry: Entry) -> bytes:
-        return self._compressor.compress(_encode(entry), zstd.ZstdCompressor.FLUSH_FRAME)
+    def _packed(self, cached: Cached) -> bytes:
+        return self._compressor.compress(_encode(cached), zstd.ZstdCompressor.FLUSH_FRAME)

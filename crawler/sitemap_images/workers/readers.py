@@ -149,6 +149,12 @@ class Readers:
                 return await self._cluster.run(None, function, *args)
             return await asyncio.wrap_future(self._browsers.submit(function, *args))
 
+    def shrink(self) -> None:
+        """Once the pages are read, one process is enough, and what follows needs the memory."""
+        for lane in [each for each in self._processes[1:] if not each.load]:
+            lane.worker.kill()
+            self._processes.remove(lane)
+
     def close(self) -> None:
         self._queue.clear()
         for batch in self._batches:

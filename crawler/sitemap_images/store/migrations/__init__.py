@@ -63,7 +63,7 @@ MIGRATIONS = [
         DELETE FROM assets WHERE kind LIKE 'probe %';
         ALTER TABLE changes ADD COLUMN time;
         CREATE INDEX changes_by_time ON changes (output, time);
-        CREATE TABLE verdicts (url TEXT PRIMARY KEY, key INTEGER NOT NULL, entry BLOB NOT NULL) WITHOUT ROWID
+        CREATE TABLE verdicts (url TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID
         """,
         format2.convert,
     ),
