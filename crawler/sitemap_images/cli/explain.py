@@ -10,7 +10,7 @@ import msgspec
 from sitemap_images import urls
 from sitemap_images.cli.terminal import DONE, Outcome
 from sitemap_images.model.errors import Failed
-from sitemap_images.model.reasons import Cause, Reason
+from sitemap_images.model.reasons import Reason
 from sitemap_images.options.job import Job
 from sitemap_images.reports.explain import Explained, Explanation, ImageExplanation, Use, from_last_publish
 from sitemap_images.reports.summary import Progress
@@ -83,7 +83,7 @@ def _image(found: ImageExplanation) -> list[str]:
     else:
         why = found.reason.text if found.reason else "no page that the crawl read names it"
         lines.append(_wrapped(f"is not listed: {why}."))
-        if found.reason and found.reason.cause in (Cause.JUNK, Cause.JUDGED):
+        if found.reason and found.reason.loses_by_judgement:
             lines.append("That is our judgement, which --keep overrules.")
     for reason, group in groupby(sorted(found.uses, key=_reason_text), key=lambda use: use.reason):
         uses = list(group)

@@ -79,6 +79,11 @@ class Reason(StrEnum):
         return self.cause not in (Cause.SITE, Cause.HIDDEN, Cause.OWNER)
 
     @property
+    def loses_by_judgement(self) -> bool:
+        """Whether a judgement of ours leaves it out, with no other size or page listed in its place."""
+        return self.cause in (Cause.JUNK, Cause.JUDGED)
+
+    @property
     def hides(self) -> bool:
         """Whether the site keeps from Google what it shows to visitors."""
         return self.cause is Cause.HIDDEN

@@ -288,7 +288,7 @@ class History:
             if self.baseline.is_upgrade and not _is_the_sites_doing(reason):
                 is_loss = source in _SHOWN and not is_named and reason.cause is not Cause.JUDGED
             is_shown = source in _SHOWN and (is_named or reason is not Reason.SOFT_404)
-            verdicts.append((reason, is_loss, is_shown and reason.cause in (Cause.JUNK, Cause.JUDGED), number))
+            verdicts.append((reason, is_loss, is_shown and reason.loses_by_judgement, number))
         self.db.executemany(
             "UPDATE picture_steps SET reason = ?, is_loss = ?, is_misjudged = ? WHERE rowid = ?", verdicts
         )

@@ -256,15 +256,14 @@ class Planner:
         broken = [each for each in findings if each.kind is Kind.BROKEN]
         names = Counter(basename(each.url) for each in broken)
         of_pages = [each for each in findings if each.pages == [each.url]]
+        widespread = of_pages if len(of_pages) >= most_pages else []
         return {
             "named in CSS": [each for each in findings if each.image and self.images[each.image].source in CSS],
             "on most pages": [each for each in findings if each.page_count >= most_pages],
             "missing under one name in several folders, as happens with a relative path": [
                 each for each in broken if names[basename(each.url)] >= _SEVERAL
             ],
-            "among so many pages with this fault that a template may cause it": of_pages
-            if len(of_pages) >= most_pages
-            else [],
+            "among so many pages with this fault that a template may cause it": widespread,
         }
 
     def _pages(self, findings: list[Finding]) -> set[str]:

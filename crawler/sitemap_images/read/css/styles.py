@@ -29,7 +29,6 @@ _PIECE = re.compile(rf"({_TEXT})(.?)", re.S)
 _WHOLE_STATEMENTS = re.compile(rf"(?>{_TEXT}(?:\{{{_DECLARATIONS}\}}|;))*+", re.S)
 _COMMENT_OR_TEXT = re.compile(rf"({_STRING}|{_BARE_URL}|\\.)|{_COMMENT}", re.S)
 _LIST_MARK = re.compile(rf"{_STRING}|\\.|[,()\[\]]", re.S)
-_ANY_COMMENT = re.compile(_COMMENT)
 
 
 def statements(css: str, wanted: re.Pattern[str]) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -66,11 +65,6 @@ def split_list(text: str) -> list[str]:
             items.append(text[start : mark.start()].strip())
             start = mark.end()
     return [*items, text[start:].strip()]
-
-
-def without_comments(css: str) -> str:
-    """Quick, and wrong for a string that holds the start of a comment."""
-    return _ANY_COMMENT.sub("", css)
 
 
 def _clean(text: str) -> str:
